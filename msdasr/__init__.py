@@ -1,0 +1,1 @@
+"""Speech recognition that learns a dysarthric voice from ten words."""

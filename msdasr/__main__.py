@@ -1,0 +1,7 @@
+"""``python -m msdasr``."""
+
+import sys
+
+from msdasr.cli import main
+
+sys.exit(main())
