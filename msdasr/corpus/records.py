@@ -24,6 +24,11 @@ class Utterance:
     start: float = 0.0  # seconds into the file
     end: float | None = None
     columns: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)  # the table row, as typed
+    take: str = ""  # shared by the clips that several microphones made of one utterance
+    block: str = ""  # UASpeech's B1, B2 or B3
+    pcc: float | None = None  # percentage of consonants correct
+    command: str = ""  # a wav.scp pipe that the user allowed; it writes the audio, and path is not read
+    where: str = field(default="", compare=False, repr=False)  # the file and line that list the clip
 
     @property
     def words(self) -> list[str]:

@@ -1,0 +1,48 @@
+"""The one normalizer for transcripts, word lists, lexicons and scoring."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_ANNOTATION = re.compile(r"\[[^\[\]]*\]")
+_MARKER = re.compile(r"(<\w+>)")
+_SPOKEN_SIGNS = "&%$€£"
+# These belong to a word only between two of its characters: we're, x-ray, 3.5, 10:30.
+_LOOSE = re.compile(r"['-]{2,}|(?<![^\s.,:])['-]|['-](?![^\s.,:])|(?<!\d)[.,:]|[.,:](?!\d)")
+_WHOLE_NUMBER = re.compile(r"(0|[1-9][0-9]{0,11}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})(st|nd|rd|th)?")
+_VARIANTS = str.maketrans(dict.fromkeys("’‘ʼ`´′", "'") | dict.fromkeys("‐‑", "-") | {"İ": "i"})
+
+
+def normalize(text: str) -> str:
+    """Lower-case words with single spaces between them, in any script.
+
+    Punctuation and notes in square brackets go. Digits stay, since how they are said depends on the language.
+    """
+    return " ".join(filter(None, map(_normalize_chunk, _ANNOTATION.sub(" ", text).split())))
+
+
+@lru_cache(maxsize=1 << 16)
+def _normalize_chunk(chunk: str) -> str:
+    if chunk.isascii() and chunk.isalnum():
+        return chunk.lower()
+    chunk = unicodedata.normalize("NFKC", chunk.translate(_VARIANTS)).translate(_VARIANTS).lower()
+    pieces = _MARKER.split("".join(c for c in chunk if unicodedata.category(c) != "Cf"))
+    pieces[::2] = [_LOOSE.sub(" ", "".join(map(_keep, piece))) for piece in pieces[::2]]
+    return unicodedata.normalize("NFC", " ".join(" ".join(pieces).split()))
+
+
+def _keep(character: str) -> str:
+    return character if unicodedata.category(character)[0] in "LMN" or character in _SPOKEN_SIGNS + "'-.,:" else " "
+
+
+def spell_number(word: str) -> list[str]:
+    """A whole number such as ``21`` or ``3rd`` as English words; any other word as it is."""
+    number = _WHOLE_NUMBER.fullmatch(word) if word[:1].isdigit() else None
+    return list(_spell(int(number[1].replace(",", "")), bool(number[2]))) if number else [word]
+
+
+@lru_cache(maxsize=1 << 12)
+def _spell(number: int, ordinal: bool) -> tuple[str, ...]:
+    from num2words import num2words
+
+    return tuple(word for word in re.findall("[a-z]+", num2words(number, ordinal=ordinal)) if word != "and")

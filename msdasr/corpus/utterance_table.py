@@ -1,0 +1,59 @@
+"""A table with a row for each clip."""
+
+import unicodedata
+from pathlib import Path
+
+from msdasr.corpus.problems import InputError, Problem
+from msdasr.corpus.records import Utterance
+from msdasr.corpus.scan import Scan, as_id, ids_from_paths
+from msdasr.corpus.table import Row, read_table
+
+
+def read_utterance_table(path: Path, scan: Scan) -> None:
+    columns = ["path", *(name for name in scan.need if name != "severity")]  # pcc may stand in for severity
+    rows = []
+    for row in read_table(path, columns, problems=scan.problems):
+        if row["path"]:
+            rows.append(row)
+        else:
+            scan.problems.append(Problem(row.where, "has no path. Fill it in, or delete the row."))
+    folder = path.absolute().parent
+    paths = [_locate(folder, row["path"]) for row in rows]
+    for row, audio, name in zip(rows, paths, ids_from_paths(paths), strict=True):
+        try:
+            start, end = _times(row)
+        except InputError as error:
+            scan.problems += error.problems
+            continue
+        cell = {key: unicodedata.normalize("NFC", row.get(key, "")) for key in ("speaker", "session", "mic", "group")}
+        utterance = Utterance(
+            as_id(row.get("utt", "")) or name,
+            audio,
+            speaker=cell["speaker"],
+            session=cell["session"],
+            mic=cell["mic"],
+            group=cell["group"],
+            date=row.get("date", ""),
+            take=row.get("take_id", ""),
+            start=start,
+            end=end,
+            columns=row,
+            where=row.where,
+        )
+        scan.add(utterance, prompt=row.get("text", ""), severity=row.get("severity", ""), pcc=row.get("pcc", ""))
+
+
+def _locate(folder: Path, typed: str) -> Path:
+    """The file that a cell names, though the table may come from a system that spells paths another way."""
+    portable = typed.replace("\\", "/")
+    spellings = dict.fromkeys([typed, portable, *(unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))])
+    paths = [folder / spelling for spelling in spellings]
+    return paths[0] if len(paths) == 1 else next((path for path in paths if path.exists()), paths[0])
+
+
+def _times(row: Row) -> tuple[float, float | None]:
+    start = row.number("segment_start") if row.get("segment_start") else 0.0
+    end = row.number("segment_end") if row.get("segment_end") else None
+    if start < 0 or (end is not None and end <= start):
+        raise InputError(Problem(row.where, "needs 0 <= segment_start < segment_end, in seconds. Mend the times."))
+    return start, end

@@ -1,0 +1,81 @@
+"""Word error counts, for one utterance and pooled."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import kaldialign
+
+from msdasr.corpus.problems import InputError, Problem
+from msdasr.corpus.text import normalize, spell_number
+from msdasr.corpus.textfile import read_keyed
+from msdasr.errors import MsdasrError
+
+MAX_WORDS = 20_000  # in one utterance; alignment takes time in proportion to its square
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    words: int = 0  # in the reference
+    substitutions: int = 0
+    deletions: int = 0
+    insertions: int = 0
+
+    @property
+    def errors(self) -> int:
+        return self.substitutions + self.deletions + self.insertions
+
+    @property
+    def wer(self) -> float:
+        """Percent. With no reference words it is 0 if nothing was inserted, and infinite otherwise."""
+        return 100 * self.errors / self.words if self.words else float("inf") if self.errors else 0.0
+
+
+@dataclass(frozen=True)
+class Score:
+    utterances: dict[str, Counts]  # one for each reference, in the references' order
+    missing: list[str]  # references with no hypothesis; their words count as deleted
+    extra: list[str]  # hypotheses with no reference; they are not scored
+
+    @property
+    def total(self) -> Counts:
+        return pool(self.utterances.values())
+
+
+def count_errors(reference: str, hypothesis: str) -> Counts:
+    """The fewest edits between two texts, after normalizing both. ``5`` and ``five`` are the same word."""
+    said, heard = _words(reference), _words(hypothesis)
+    if said == heard:
+        return Counts(len(said))
+    if not said or not heard:
+        return Counts(len(said), deletions=len(said), insertions=len(heard))
+    if max(len(said), len(heard)) > MAX_WORDS:
+        raise MsdasrError(f"'{reference[:40]}...' is over the limit of {MAX_WORDS:,} words in an utterance. Split it.")
+    edits = kaldialign.edit_distance(said, heard)
+    return Counts(len(said), int(edits["sub"]), int(edits["del"]), int(edits["ins"]))
+
+
+def pool(counts: Iterable[Counts]) -> Counts:
+    return Counts(*map(sum, zip(*((c.words, c.substitutions, c.deletions, c.insertions) for c in counts), strict=True)))
+
+
+def score(references: Mapping[str, str], hypotheses: Mapping[str, str]) -> Score:
+    """Join texts by utterance id and count their errors."""
+    return Score(
+        {key: count_errors(text, hypotheses.get(key, "")) for key, text in references.items()},
+        missing=[key for key in references if key not in hypotheses],
+        extra=[key for key in hypotheses if key not in references],
+    )
+
+
+def read_transcripts(path: Path) -> dict[str, str]:
+    """A Kaldi ``text`` file: on each line an id, then its words."""
+    problems: list[Problem] = []
+    entries = read_keyed(Path(path), problems)
+    if problems:
+        raise InputError(*problems)
+    return {key: entry.value for key, entry in entries.items()}
+
+
+def _words(text: str) -> list[str]:
+    return [spelled for word in normalize(text).split() for spelled in spell_number(word)]
