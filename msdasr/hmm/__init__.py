@@ -1,0 +1,1 @@
+"""HMM-GMMs over arrays: mixtures, state tying, graphs, the Viterbi search and training."""

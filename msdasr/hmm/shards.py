@@ -1,0 +1,105 @@
+"""The work that is done on one shard of clips. Its results add up, on threads or on a cluster alike."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from msdasr.hmm.gmm import Gmms
+from msdasr.hmm.graph import PhoneGraph, expand
+from msdasr.hmm.model import AcousticModel
+from msdasr.hmm.search import Alignment, search
+from msdasr.hmm.stats import Stats, accumulate, class_stats
+from msdasr.hmm.topology import contexts, without_position
+
+T = TypeVar("T")
+S = TypeVar("S", bound="Summable")
+
+
+class Summable(Protocol):
+    def __iadd__(self, other: Any, /) -> Any: ...
+
+
+class Mapper(Protocol):
+    """Like the built-in ``map``: results come in order, so that sums do not depend on the number of workers."""
+
+    def __call__(self, function: Callable[..., T], /, *arguments: Iterable[Any]) -> Iterator[T]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    """Clips end to end. ``frames()`` fetches them, so that a corpus need never be in memory at once."""
+
+    frames: Callable[[], np.ndarray]
+    offsets: np.ndarray  # (clips + 1,)
+    graphs: Sequence[PhoneGraph]
+
+    def clips(self) -> list[np.ndarray]:
+        frames = self.frames()
+        return [frames[start:end] for start, end in pairwise(self.offsets)]
+
+
+def total(parts: Iterable[S]) -> S:
+    remaining = iter(parts)
+    result = next(remaining)
+    for part in remaining:
+        result += part
+    return result
+
+
+def join(alignments: Sequence[Alignment]) -> Alignment:
+    return Alignment(np.concatenate([a.pdfs for a in alignments]), np.concatenate([a.units for a in alignments]))
+
+
+def align_clip(model: AcousticModel, graph: PhoneGraph, frames: np.ndarray, beam: float = np.inf) -> Alignment:
+    return search(model, expand(graph, model.tree), frames, beam=beam, trace_states=True).alignment()
+
+
+def align(model: AcousticModel, beam: float, shard: Shard) -> Alignment:
+    return join([align_clip(model, graph, clip, beam) for graph, clip in zip(shard.graphs, shard.clips(), strict=True)])
+
+
+def gaussian_stats(gmms: Gmms, shard: Shard, alignment: Alignment) -> Stats:
+    return accumulate(gmms, shard.frames(), alignment.pdfs)
+
+
+def pdf_stats(num_pdfs: int, shard: Shard, alignment: Alignment) -> Stats:
+    return class_stats(shard.frames(), alignment.pdfs, num_pdfs)
+
+
+def duration_stats(num_pdfs: int, alignment: Alignment) -> np.ndarray:
+    """(P, 2) frames spent in each pdf, and visits to it."""
+    pdfs = alignment.pdfs + 1
+    entered = np.diff(alignment.units, prepend=-1) != 0
+    return np.stack([np.bincount(p, minlength=num_pdfs + 1)[1:] for p in (pdfs, pdfs[entered])], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """An alignment as runs of frames in one state of one triphone."""
+
+    keys: np.ndarray  # the left phone, unit and right phone of each run, 20 bits apiece; -1 if not aligned
+    lengths: np.ndarray
+
+
+def runs(offsets: np.ndarray, alignment: Alignment) -> Runs:
+    """Neighbours lose their place in the word here, since the tree does not ask for it."""
+    starts = np.flatnonzero(np.diff(alignment.units, prepend=-2))
+    units = alignment.units[starts].astype(np.int64)
+    left, right = (without_position(side) for side in contexts(units, np.searchsorted(starts, offsets)))
+    keys = np.where(units < 0, -1, left << 40 | units << 20 | right)
+    return Runs(keys, np.diff(starts, append=len(alignment.units)))
+
+
+def unpack_triphones(keys: np.ndarray) -> np.ndarray:
+    """(K, 3) left phone, unit and right phone."""
+    return np.stack([keys >> 40, keys >> 20 & 0xFFFFF, keys & 0xFFFFF], axis=1)
+
+
+def triphone_stats(shard: Shard, spans: Runs) -> tuple[np.ndarray, Stats]:
+    """The keys that occur in the shard, in order, and the moments of each."""
+    keys, classes = np.unique(spans.keys, return_inverse=True)
+    stats = class_stats(shard.frames(), np.repeat(classes, spans.lengths), len(keys))
+    return keys[keys >= 0], Stats(stats.moments[int(keys[0] < 0) :])
