@@ -1,0 +1,142 @@
+"""A trained classifier that declines to decide where it has no grounds. Saved as arrays and JSON."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from msdasr.assessment.classifier import HierarchicalClassifier, SelectedSVM
+from msdasr.assessment.conditions import Conditions
+from msdasr.assessment.evaluation import small_group_note
+from msdasr.assessment.feature_sets import HANDCRAFTED, feature_set_of
+from msdasr.assessment.search import Settings, standardization
+from msdasr.assessment.speakers import REFERENCE, FeatureTable, Speaker
+from msdasr.errors import MsdasrError
+from msdasr.storage import load_bundle, save_bundle
+
+KIND, VERSION = "speech assessment model", 1
+MIN_SPEECH_SECONDS = 3.0
+NOVELTY_LIMIT = 1.5  # times the distance of the training speaker who lies farthest from the others
+SVM_ARRAYS = ("selected_", "mean_", "scale_", "support_vectors_", "dual_coef_", "intercept_")
+
+
+@dataclass(frozen=True)
+class Prediction:
+    speaker: str
+    group: str | None
+    reason: str = ""  # why there is no group
+    margins: dict[str, float] = field(default_factory=dict)  # each SVM's, positive toward the second name
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class AssessmentModel:
+    classifier: HierarchicalClassifier
+    training: FeatureTable  # without the speakers' names
+
+    @property
+    def reference(self) -> str:
+        return str(self.classifier.classes_[self.classifier.reference_index_])
+
+    @property
+    def feature_set(self) -> str:
+        """The set to take from recordings: the one whose columns the model was trained on."""
+        return feature_set_of(self.training.names) or HANDCRAFTED
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """What holds for every decision of this model."""
+        simulated = "The model was trained on simulated speech, so its class says nothing about a real person."
+        notes = [
+            simulated if self.training.simulated else "",
+            small_group_note(self.training.group_sizes(self.reference), [self.classifier]),
+        ]
+        return [note for note in notes if note]
+
+    def predict(self, table: FeatureTable) -> list[Prediction]:
+        """One prediction for each speaker, those who could not be measured included. Columns are matched by name."""
+        columns = {name: index for index, name in enumerate(table.names)}
+        if missing := [name for name in self.training.names if name not in columns]:
+            raise MsdasrError(
+                f"The model was trained on the features '{self.training.feature_set}', and the input lacks "
+                f"{len(missing)} of its {len(self.training.names)} columns, such as '{missing[0]}'."
+            )
+        rows = table.values[:, [columns[name] for name in self.training.names]]
+        predictions = [self._predict(speaker, row) for speaker, row in zip(table.speakers, rows, strict=True)]
+        return predictions + [Prediction(name, None, reason) for name, reason in table.refused.items()]
+
+    def novelty(self, row: np.ndarray) -> float:
+        """Distance to the training speakers, where 1 is that of the most isolated among them."""
+        return _distance(row, self.training.values) / self._usual_distance
+
+    def save(self, path: str | Path) -> None:
+        arrays = {"values": self.training.values}
+        for index, svm in enumerate(self.classifier.svms_):
+            arrays |= {f"svm{index}.{name}": getattr(svm, name) for name in SVM_ARRAYS}
+        info = {
+            "feature_set": self.training.feature_set,
+            "names": self.training.names,
+            "reference": self.reference,
+            "speakers": [[s.group, s.conditions.prompts, s.conditions.simulated] for s in self.training.speakers],
+            "svms": [{"settings": svm.settings_._asdict(), "searched": svm.searched_} for svm in self.classifier.svms_],
+        }
+        save_bundle(Path(path), KIND, VERSION, arrays, info)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "AssessmentModel":
+        arrays, info = load_bundle(Path(path), KIND, VERSION)
+        speakers = tuple(
+            Speaker("", group, values, Conditions(prompts, simulated))
+            for (group, prompts, simulated), values in zip(info["speakers"], arrays["values"], strict=True)
+        )
+        training = FeatureTable(info["feature_set"], tuple(info["names"]), speakers)
+        classifier = HierarchicalClassifier(info["reference"])
+        classifier.classes_ = np.unique(training.groups)
+        classifier.reference_index_ = classifier.classes_.tolist().index(info["reference"])
+        classifier.n_features_in_ = len(training.names)
+        classifier.svms_ = [SelectedSVM() for _ in info["svms"]]
+        for index, (svm, saved) in enumerate(zip(classifier.svms_, info["svms"], strict=True)):
+            svm.classes_, svm.n_features_in_ = np.array([False, True]), len(training.names)
+            svm.settings_, svm.searched_ = Settings(**saved["settings"]), saved["searched"]
+            for name in SVM_ARRAYS:
+                setattr(svm, name, arrays[f"svm{index}.{name}"])
+        return cls(classifier, training)
+
+    def _predict(self, speaker: Speaker, row: np.ndarray) -> Prediction:
+        seconds, prompts = speaker.conditions.speech_seconds, speaker.conditions.prompts
+        if seconds is not None and seconds < MIN_SPEECH_SECONDS:
+            reason = f"too little speech: {seconds:.1f} s, where at least {MIN_SPEECH_SECONDS:g} s is needed"
+            return Prediction(speaker.name, None, reason)
+        known = {trained.conditions.prompts for trained in self.training.speakers} - {""}
+        other_prompts = prompts and known and prompts not in known
+        notes = ["The prompts differ from those on which the model was trained."] if other_prompts else []
+        if (novelty := self.novelty(row)) > NOVELTY_LIMIT:
+            reason = (
+                f"the speech is unlike the training data: {novelty:.1f} times as far from it as its most isolated "
+                f"speaker, where the limit is {NOVELTY_LIMIT:g}"
+            )
+            return Prediction(speaker.name, None, reason, notes=notes)
+        margins = {
+            name: float(svm.decision_function(row[None])[0])
+            for name, svm in zip(self.classifier.svm_names(), self.classifier.svms_, strict=True)
+        }
+        return Prediction(speaker.name, str(self.classifier.predict(row[None])[0]), margins=margins, notes=notes)
+
+    @cached_property
+    def _usual_distance(self) -> float:
+        rows = self.training.values
+        return max(_distance(row, np.delete(rows, index, axis=0)) for index, row in enumerate(rows)) or 1.0
+
+
+def train(table: FeatureTable, *, reference: str = REFERENCE) -> AssessmentModel:
+    """Search and fit on all of the table's speakers."""
+    groups = list(table.group_sizes(reference))
+    unnamed = tuple(Speaker("", s.group, s.values, s.conditions) for s in table.speakers)
+    classifier = HierarchicalClassifier(groups[0]).fit(table.values, table.groups)
+    return AssessmentModel(classifier, FeatureTable(table.feature_set, table.names, unnamed))
+
+
+def _distance(row: np.ndarray, others: np.ndarray) -> float:
+    """To the nearest of the others: the mean absolute difference, in their standard deviations."""
+    return float((np.abs(others - row) / standardization(others)[1]).mean(axis=1).min())

@@ -1,0 +1,88 @@
+"""The plots of a speaker's report."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from markupsafe import Markup
+
+from msdasr.assessment.formants import formants
+from msdasr.assessment.joining import Joined
+from msdasr.assessment.measures import MEASURES, NAMES, Measure
+from msdasr.assessment.spectrum import OCTAVE_CENTRES, loudness, loudness_peaks, spectrogram
+from msdasr.assessment.timing import pauses
+from msdasr.features.windows import FRAMES_PER_SECOND
+from msdasr.scoring.pages import COLOURS, figure, image
+
+SPEAKER, ACCENT, GREY = COLOURS[0], COLOURS[1], "#999999"
+EXCERPT_SECONDS = 15
+Z_LIMIT = 6
+OCTAVES = [index for index, name in enumerate(NAMES) if name.startswith("octave_")]
+
+
+def comparison(scores: np.ndarray, reference_scores: np.ndarray) -> Markup:
+    """The speaker and each reference speaker, in the reference group's standard deviations."""
+    with figure(7.2, 5.2) as plot:
+        axes, rows = plot.subplots(), np.arange(len(MEASURES))
+        axes.axvspan(-2, 2, color="#f0f0f0")
+        others = np.clip(reference_scores, -Z_LIMIT, Z_LIMIT).ravel()
+        axes.plot(others, np.tile(rows, len(reference_scores)), "|", color=GREY, label="reference speakers")
+        axes.plot(np.clip(scores, -Z_LIMIT, Z_LIMIT), rows, "o", color=SPEAKER, label="this speaker")
+        axes.set_yticks(rows, [measure.label for measure in MEASURES])
+        axes.set(xlim=(-Z_LIMIT - 0.3, Z_LIMIT + 0.3), ylim=(len(rows) - 0.3, -0.7))
+        axes.set_xlabel(f"standard deviations from the reference mean (drawn at ±{Z_LIMIT} if beyond)")
+        plot.legend(loc="outside upper right", ncols=2)
+        return image(plot, "Each measure against the reference speakers")
+
+
+def contour(joined: Joined) -> Markup:
+    """Loudness with its peaks, and pitch, with the pauses shaded."""
+    level = loudness(spectrogram(joined.samples))
+    level /= level.max()
+    peaks, shown = loudness_peaks(level), min(len(level), EXCERPT_SECONDS * FRAMES_PER_SECOND)
+    peaks, seconds = peaks[peaks < shown], np.arange(shown) / FRAMES_PER_SECOND
+    with figure(7.2, 2.9) as plot:
+        upper, lower = plot.subplots(2, sharex=True)
+        upper.plot(seconds, level[:shown], color=SPEAKER, linewidth=1)
+        upper.plot(seconds[peaks], level[peaks], ".", color=ACCENT)
+        upper.set(ylabel="loudness", ylim=(0, 1.1))
+        lower.plot(seconds, np.where(joined.pitch > 0, joined.pitch, np.nan)[:shown], color=SPEAKER)
+        lower.set(ylabel="pitch (Hz)", xlabel="seconds", xlim=(0, seconds[-1]))
+        for axes in (upper, lower):
+            for start, end in (gap for gap in pauses(joined) if gap[0] < shown):
+                axes.axvspan(start / FRAMES_PER_SECOND, end / FRAMES_PER_SECOND, color="#e4e4e4")
+            for seam in joined.seams[joined.seams < shown]:
+                axes.axvline(seam / FRAMES_PER_SECOND, color=GREY, linewidth=0.7, linestyle=":")
+        return image(plot, "Loudness and pitch over time")
+
+
+def spectra(joined: Joined, values: np.ndarray, reference: np.ndarray) -> Markup:
+    """The long-term spectrum beside the reference speakers', and where the voiced frames lie in F1 and F2."""
+    tracks = np.nan_to_num(formants(joined.samples, joined.pitch > 0))
+    with figure(7.2, 2.8) as plot:
+        bands, vowels = plot.subplots(1, 2)
+        if len(reference):
+            levels = reference[:, OCTAVES]
+            bands.fill_between(
+                range(9), levels.min(axis=0), levels.max(axis=0), color="#dddddd", label="reference range"
+            )
+        bands.plot(values[OCTAVES], "o-", color=SPEAKER, label="this speaker")
+        bands.set_xticks(range(9), [f"{hz / 1000:g}k" if hz >= 1000 else f"{int(hz)}" for hz in OCTAVE_CENTRES])
+        bands.set(xlabel="octave band (Hz)", ylabel="dB from the speech level")
+        bands.legend(loc="lower center")
+        counts, f1, f2 = np.histogram2d(tracks[:, 0], tracks[:, 1], bins=30, range=((150, 1200), (500, 3200)))
+        vowels.imshow(np.sqrt(counts), cmap="Blues", aspect="auto", extent=(f2[0], f2[-1], f1[-1], f1[0]))
+        vowels.set(xlabel="F2 (Hz)", ylabel="F1 (Hz)", xlim=(f2[-1], f2[0]))
+        return image(plot, "Long-term spectrum, and the first two formants of the voiced frames")
+
+
+def change(names: Sequence[str], series: Mapping[Measure, Sequence[float]]) -> Markup:
+    """Up to six measures, session by session."""
+    with figure(7.2, 4.0) as plot:
+        step = -(-len(names) // 5)
+        for index, (measure, values) in enumerate(series.items(), 1):
+            axes = plot.add_subplot(2, 3, index)
+            axes.plot(values, "o-", color=SPEAKER)
+            axes.set_title(measure.label, fontsize=9)
+            axes.set(ylabel=measure.unit, xlim=(-0.3, len(names) - 0.7), ylim=(0, 1.15 * np.nanmax(values) or 1))
+            axes.set_xticks(range(0, len(names), step), [name[:12] for name in names[::step]], rotation=30, ha="right")
+        return image(plot, "Measures across sessions")

@@ -1,0 +1,107 @@
+"""Feature tables on disk. The speakers' recording conditions go in a second file, apart from the features."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from msdasr.assessment.conditions import LENGTH_NAMES, NON_SPEECH_NAMES, Conditions
+from msdasr.assessment.feature_sets import feature_set_of
+from msdasr.assessment.measures import NAMES
+from msdasr.assessment.speakers import FeatureTable, Speaker, single_group
+from msdasr.corpus.problems import InputError, Problem, listing
+from msdasr.corpus.scan import AUDIO_SUFFIXES
+from msdasr.corpus.table import Row, parse_number, read_table, write_table
+from msdasr.progress import log
+
+# Numbers that describe a row, not the speech. As features, they could give the group away.
+NOT_FEATURES = {
+    *("speaker", "group", "utt", "id", "index", "unnamed: 0", "session", "mic", "date", "severity", "pcc"),
+    *("file", "start", "end", "name", "class", "frameindex", "frametime"),  # openSMILE's
+}
+CONTROL_COLUMNS = ("speaker", "prompts", "simulated", "speech_s", *LENGTH_NAMES, *NON_SPEECH_NAMES)
+
+
+def controls_path(table: Path) -> Path:
+    return table.with_suffix(f".controls{table.suffix}")
+
+
+def holds_features(path: Path) -> bool:
+    """Whether this is a table that names no recordings."""
+    if not path.is_file() or path.suffix.lower() in AUDIO_SUFFIXES or path.name == "wav.scp":
+        return False
+    return any("path" not in row for row in read_table(path, ["speaker"], problems=[]))
+
+
+def write_features(table: FeatureTable, path: str | Path) -> None:
+    """Write the table, and beside it the controls file that lets an evaluation of it run its controls."""
+    controls = [
+        [s.name, c.prompts, "yes" if c.simulated else "no", c.speech_seconds, *c.length, *map(float, c.non_speech)]
+        for s, c in ((speaker, speaker.conditions) for speaker in table.speakers)
+    ]
+    rows = [[speaker.name, speaker.group, *speaker.values.tolist()] for speaker in table.speakers]
+    write_table(Path(path), ["speaker", "group", *table.names], rows)
+    write_table(
+        controls_path(Path(path)), CONTROL_COLUMNS, [dict(zip(CONTROL_COLUMNS, c, strict=False)) for c in controls]
+    )
+
+
+def read_features(path: Path) -> FeatureTable:
+    """Every column of numbers is a feature. Several rows of one speaker are averaged."""
+    rows = read_table(path, ["speaker"])
+    columns = [name for name in rows[0] if name not in NOT_FEATURES]
+    names = tuple(name for name in columns if any(_is_number(row[name]) for row in rows))
+    if not names:
+        message = "has neither a 'path' column that names recordings, nor columns of numbers. Add one or the other."
+        raise InputError(Problem(str(path), message))
+    if ignored := [name for name in rows[0] if name not in {"speaker", "group", *names}]:
+        log.info(f"{path}: not taken as features: {listing(ignored)}.")
+    if set(names) >= set(NAMES):
+        names = (*NAMES, *(name for name in names if name not in NAMES))
+        if extra := names[len(NAMES) :]:
+            log.warning(f"{path}: taken as features beside the 28 measures: {listing(extra)}.")
+    by_speaker = defaultdict(list)
+    for row in rows:
+        if not row["speaker"]:
+            raise InputError(Problem(row.where, "has no speaker. Fill it in, or delete the row."))
+        by_speaker[row["speaker"]].append(row)
+    if len(by_speaker) < len(rows):
+        log.info(f"{path}: averaged {len(rows)} rows into one for each of {len(by_speaker)} speakers.")
+    known = _read_conditions(controls_path(path))
+    speakers = tuple(
+        Speaker(
+            name,
+            single_group(name, [row.get("group", "") for row in own]),
+            np.mean([_numbers(row, names) for row in own], axis=0),
+            known.get(name, Conditions()),
+        )
+        for name, own in sorted(by_speaker.items())
+    )
+    return FeatureTable(feature_set_of(names) or path.name, names, speakers)
+
+
+def _read_conditions(path: Path) -> dict[str, Conditions]:
+    if not path.exists():
+        return {}
+    return {
+        row["speaker"]: Conditions(
+            row["prompts"],
+            row["simulated"] == "yes",
+            row.number("speech_s") if row["speech_s"] else None,
+            *(_numbers(row, names) if row[names[0]] else () for names in (LENGTH_NAMES, NON_SPEECH_NAMES)),
+        )
+        for row in read_table(path, CONTROL_COLUMNS)
+    }
+
+
+def _numbers(row: Row, names: Sequence[str]) -> tuple[float, ...]:
+    return tuple(map(row.number, names))
+
+
+def _is_number(cell: str) -> bool:
+    try:
+        parse_number(cell)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+import pytest
+
+from msdasr.assessment import features, write_features
+from msdasr.errors import MsdasrError
+
+
+def read(tmp_path, text):
+    (tmp_path / "table.csv").write_text(text)
+    return features(tmp_path / "table.csv")
+
+
+@pytest.mark.parametrize("name", ["features.tsv", "features.csv"])
+def test_round_trip_keeps_values_and_conditions(table, tmp_path, name):
+    table = replace(table, speakers=(replace(table.speakers[0], name="=1+1"), *table.speakers[1:]))
+    write_features(table, tmp_path / name)
+    header, first, *_ = (tmp_path / name).read_text().replace(",", "\t").splitlines()
+    assert (len(header.split("\t")), first[:5]) == (30, "'=1+1")
+    back = features(tmp_path / name)
+    assert (back.feature_set, back.values.tolist()) == ("handcrafted", table.values.tolist())
+    assert [(s.name, s.group, s.conditions) for s in back.speakers] == [
+        (s.name, s.group, s.conditions) for s in table.speakers
+    ]
+
+
+def test_a_speakers_rows_become_one_and_only_measurements_are_features(tmp_path):
+    table = read(tmp_path, ";File;start;Speaker;Group;sex;F0[1]\n0;a.wav;0;s;AoS;f;1,5\n1;b.wav;3;s;;f;2.5\n")
+    assert (table.names, table.values.tolist(), table.groups.tolist()) == (("f0[1]",), [[2]], ["apraxia"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("speaker,x\na,1\nb,\n", "csv:3: x is ''"),
+        ("speaker,x\na,1\nb,nan\n", "csv:3: x is 'nan'"),
+        ("speaker,x\na,1\n,2\n", "csv:3: has no speaker"),
+        ("speaker,group,x\na,p,1\na,q,2\n", "more than one group"),
+        ("speaker,file\na,a.wav\n", "neither a 'path' column"),
+        ("who,x\na,1\n", "no column named speaker"),
+    ],
+)
+def test_unusable_tables(tmp_path, text, message):
+    with pytest.raises(MsdasrError, match=message):
+        read(tmp_path, text)
