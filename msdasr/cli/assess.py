@@ -1,0 +1,192 @@
+"""``msdasr assess``: acoustic measures, and the classifier for motor speech disorders."""
+
+import argparse
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+from msdasr import assessment
+from msdasr.progress import log
+
+FEATURE_SETS = ("handcrafted", "opensmile", "encoder")
+NO_DIAGNOSIS = "This is a research measure and no diagnosis."
+RECORDINGS = "recordings with a speaker column: a table, a Kaldi data directory or a corpus"
+
+
+def register(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser(
+        "assess",
+        help="measure speech, and tell neurotypical speech, dysarthria and apraxia apart",
+        description=f"Acoustic measures of speech, and a classifier for motor speech disorders. {NO_DIAGNOSIS}",
+    )
+    actions = parser.add_subparsers(title="actions", required=True, metavar="ACTION")
+
+    def action(
+        name: str, run: Callable[[argparse.Namespace], int | None], about: str, data: str
+    ) -> argparse.ArgumentParser:
+        added = actions.add_parser(name, help=about, description=about)
+        added.add_argument("data", type=Path, metavar="DATA", help=data)
+        added.set_defaults(run=run)
+        return added
+
+    labelled = "recordings or a feature table, with speaker and group columns"
+    features = action("features", _features, "write 28 measures for each speaker", RECORDINGS)
+    train = action("train", _train, "train the hierarchical classifier", labelled)
+    evaluate = action("evaluate", _evaluate, "cross-validate the classifier, with controls", labelled)
+    predict = action("predict", _predict, "give each speaker's class", "recordings or a feature table")
+    report = action("report", _report, "write a printable report on one speaker", f"one audio file, or {RECORDINGS}")
+
+    for each, name, about in (
+        (features, "TABLE", "TSV, or CSV if the name ends in .csv"),
+        (train, "MODEL", "the file to write"),
+        (report, "PAGE", "the HTML file to write"),
+    ):
+        each.add_argument("-o", "--output", type=Path, required=True, metavar=name, help=about)
+    for each in (features, train, evaluate):
+        each.add_argument(
+            "--features",
+            choices=FEATURE_SETS,
+            default="handcrafted",
+            help="what to take from recordings (default: %(default)s); openSMILE is for non-commercial use only",
+        )
+    for each in (train, evaluate):
+        each.add_argument(
+            "--reference-group",
+            default="neurotypical",
+            metavar="NAME",
+            help="the group that the first SVM sets apart (default: %(default)s)",
+        )
+    for each in (features, train, evaluate, predict):
+        each.add_argument("--nj", type=_at_least(1), default=1, metavar="N", help="parallel jobs (default: 1)")
+    for each in (evaluate, predict):
+        each.add_argument("--json", action="store_true", help="print JSON")
+
+    evaluate.add_argument(
+        "--compare",
+        action="append",
+        default=[],
+        metavar="SET",
+        help="add a column to Table 1: a feature set's name, or a feature table; may be repeated",
+    )
+    evaluate.add_argument(
+        "--judgments", type=Path, metavar="TABLE", help="listeners' decisions, with columns judge, speaker and judgment"
+    )
+    evaluate.add_argument(
+        "--permutations", type=_at_least(0), default=0, metavar="N", help="shuffle the labels N times for a p-value"
+    )
+    evaluate.add_argument(
+        "--repeats", type=_at_least(1), default=10, metavar="N", help="repeats of the five folds (default: 10)"
+    )
+    evaluate.add_argument(
+        "--leave-one-out",
+        action="store_true",
+        help="test one speaker at a time, as is done anyway if a group has under five",
+    )
+    evaluate.add_argument(
+        "--seed", type=_at_least(0), default=0, metavar="N", help="for the splits and shuffles (default: 0)"
+    )
+
+    predict.add_argument("--model", type=Path, required=True, help="from `assess train`; none is shipped")
+
+    report.add_argument("--speaker", metavar="NAME", help="whom to report on, if DATA holds several")
+    report.add_argument(
+        "--model", type=Path, help="from `assess train`: adds a class, and its reference group for comparison"
+    )
+    report.add_argument(
+        "--reference", type=Path, metavar="DATA", help="speakers to compare with: recordings or a feature table"
+    )
+    report.add_argument(
+        "--reference-group", metavar="NAME", help="which of their groups, if they have several (default: neurotypical)"
+    )
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def count(text: str) -> int:
+        if not least <= int(text) < 2**32:
+            raise argparse.ArgumentTypeError(f"must be a whole number from {least} up")
+        return int(text)
+
+    return count
+
+
+def _measured(args: argparse.Namespace, *, labelled: bool) -> "assessment.FeatureTable":
+    table = assessment.features(args.data, args.features, labelled=labelled, jobs=args.nj)
+    table.require_speakers()
+    for name, reason in table.refused.items():
+        log.warning(f"Speaker {name} was left out: {reason}.")
+    return table
+
+
+def _features(args: argparse.Namespace) -> None:
+    from msdasr.assessment.table_files import controls_path
+    from msdasr.errors import MsdasrError
+
+    if args.output.resolve() == args.data.resolve():
+        raise MsdasrError(f"{args.output} is the input. Give the table another name.")
+    table = _measured(args, labelled=False)
+    assessment.write_features(table, args.output)
+    if note := table.prompt_note():
+        log.info(note)
+    log.info(
+        f"Wrote {len(table.speakers)} × {len(table.names)} features to {args.output}, "
+        f"and the recording conditions to {controls_path(args.output)}."
+    )
+
+
+def _train(args: argparse.Namespace) -> None:
+    table = _measured(args, labelled=True)
+    model = assessment.train(table, reference=args.reference_group)
+    model.save(args.output)
+    for note in filter(None, [*model.cautions, table.prompt_note()]):
+        log.warning(note)
+    for name, svm in zip(model.classifier.svm_names(), model.classifier.svms_, strict=True):
+        log.info(f"{name}: {svm.settings_.n_features} features, C = {svm.settings_.C:g}, γ = {svm.settings_.gamma:g}")
+    log.info(f"Wrote {args.output}. `assess evaluate` on the same data tells how far to trust it.")
+
+
+def _evaluate(args: argparse.Namespace) -> None:
+    from msdasr.assessment.extraction import other_features
+
+    judgments = assessment.read_judgments(args.judgments) if args.judgments else ()
+    result = assessment.evaluate(
+        assessment.features(args.data, args.features, labelled=True, jobs=args.nj),
+        reference=args.reference_group,
+        compare=[other_features(args.data, other, jobs=args.nj) for other in args.compare],
+        judgments=judgments,
+        repeats=args.repeats,
+        leave_one_out=args.leave_one_out,
+        permutations=args.permutations,
+        seed=args.seed,
+        jobs=args.nj,
+    )
+    print(json.dumps(result.as_dict(), indent=2) if args.json else assessment.as_markdown(result).rstrip())
+
+
+def _predict(args: argparse.Namespace) -> None:
+    model = assessment.AssessmentModel.load(args.model)
+    predictions = model.predict(assessment.features(args.data, model.feature_set, jobs=args.nj))
+    for note in (NO_DIAGNOSIS, *model.cautions):
+        log.warning(note)
+    if args.json:
+        print(json.dumps([asdict(prediction) for prediction in predictions], indent=2))
+        return
+    for prediction in predictions:
+        print(f"{prediction.speaker}\t{prediction.group or ''}".rstrip())
+        refusal = [f"No class: {prediction.reason}."] if prediction.reason else []
+        for note in refusal + prediction.notes:
+            log.warning(f"{prediction.speaker}: {note}")
+
+
+def _report(args: argparse.Namespace) -> None:
+    from msdasr.storage import write_text
+
+    page = assessment.speaker_report(
+        args.data,
+        speaker=args.speaker,
+        model=assessment.AssessmentModel.load(args.model) if args.model else None,
+        reference=args.reference,
+        reference_group=args.reference_group,
+    )
+    write_text(args.output, page)
+    log.info(f"Wrote {args.output}. {NO_DIAGNOSIS}")
