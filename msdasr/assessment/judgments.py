@@ -1,5 +1,6 @@
 """Listeners' judgments, scored as the classifier's decisions are."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msdasr.assessment.accuracy import Accuracy, accuracy
-from msdasr.assessment.speakers import FeatureTable, group_name
+from msdasr.assessment.speakers import FeatureTable, label
 from msdasr.corpus.problems import InputError, Problem
 from msdasr.corpus.table import read_table
 from msdasr.errors import MsdasrError, UnknownChoiceError
@@ -33,7 +34,9 @@ def read_judgments(path: str | Path) -> list[Judgment]:
     ]
     if problems or not rows:
         raise InputError(*problems or [Problem(str(path), "has no rows. Add one for each judge and speaker.")])
-    return [Judgment(row["judge"], row["speaker"], row["judgment"], row.where) for row in rows]
+    return [
+        Judgment(row["judge"], unicodedata.normalize("NFC", row["speaker"]), row["judgment"], row.where) for row in rows
+    ]
 
 
 def perceptual_accuracy(judgments: Sequence[Judgment], table: FeatureTable, groups: Sequence[str]) -> Accuracy:
@@ -42,7 +45,7 @@ def perceptual_accuracy(judgments: Sequence[Judgment], table: FeatureTable, grou
     heard: dict[str, dict[str, str]] = defaultdict(dict)
     problems = []
     for judge, speaker, typed, where in judgments:
-        answers, answer = heard[judge.casefold()], group_name(typed)
+        answers, answer = heard[label(judge)], label(typed)
         if speaker in table.refused:
             continue
         if speaker not in truth:

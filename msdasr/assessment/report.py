@@ -13,7 +13,7 @@ from msdasr.assessment.measures import MEASURES, NAMES, Measure, measure
 from msdasr.assessment.model import MIN_SPEECH_SECONDS, AssessmentModel
 from msdasr.assessment.recognition import Recognition, phone_confusions, word_counts
 from msdasr.assessment.sessions import sessions
-from msdasr.assessment.speakers import REFERENCE, FeatureTable, group_name
+from msdasr.assessment.speakers import REFERENCE, FeatureTable, label
 from msdasr.assessment.timing import TIMING, timing
 from msdasr.corpus.problems import listing
 from msdasr.corpus.records import Utterance
@@ -80,7 +80,7 @@ def speaker_report(
     others = group.values if group else np.zeros((0, len(NAMES)))
     mean, std = (others.mean(axis=0), others.std(axis=0, ddof=1)) if group else np.full((2, len(NAMES)), np.nan)
     spread = np.where(std > 0, std, np.nan)
-    per_session = {label: _session(clips, own, recognition) for label, own in by_session.items()}
+    per_session = {when: _session(clips, own, recognition) for when, own in by_session.items()}
     return render(
         "assessment/templates/report.html",
         name=name,
@@ -131,9 +131,7 @@ def _comparison_group(
             "The reference table lacks the 28 measures. Give recordings, or a table from `assess features`."
         )
     groups = set(table.groups.tolist())
-    chosen = group_name(
-        wanted or (table.speakers[0].group if len(groups) == 1 else model.reference if model else REFERENCE)
-    )
+    chosen = label(wanted or (table.speakers[0].group if len(groups) == 1 else model.reference if model else REFERENCE))
     if chosen not in groups:
         raise MsdasrError(
             f"The reference has no group '{chosen}'. Name one with --reference-group: {', '.join(sorted(groups))}."

@@ -1,5 +1,6 @@
 """The feature table: one row for each speaker."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -56,7 +57,7 @@ class FeatureTable:
         self.require_speakers()
         if unlabelled := [speaker.name for speaker in self.speakers if not speaker.group]:
             raise MsdasrError(f"These speakers need a value in the 'group' column: {', '.join(unlabelled)}.")
-        sizes, reference = Counter(speaker.group for speaker in self.speakers), group_name(reference)
+        sizes, reference = Counter(speaker.group for speaker in self.speakers), label(reference)
         if len(sizes) < 2:
             raise MsdasrError(f"Every speaker is in the group '{self.speakers[0].group}'. At least two are needed.")
         if reference not in sizes:
@@ -73,15 +74,15 @@ class FeatureTable:
         return {group: sizes[group] for group in order if group in sizes}
 
 
-def group_name(typed: str) -> str:
+def label(typed: str) -> str:
     """One spelling for a label, however it was typed."""
-    name = " ".join(typed.casefold().split())
+    name = " ".join(unicodedata.normalize("NFKC", typed).casefold().split()).rstrip(".")
     return _SYNONYMS.get(name, name)
 
 
 def single_group(speaker: str, labels: Sequence[str]) -> str:
     """The group that a speaker's rows agree on. Rows may leave it blank."""
-    groups = sorted({group_name(label) for label in labels} - {""})
+    groups = sorted(set(map(label, labels)) - {""})
     if len(groups) > 1:
         raise MsdasrError(
             f"Speaker '{speaker}' is in more than one group ({', '.join(groups)}). Give each speaker one."

@@ -1,7 +1,9 @@
 """Feature tables on disk. The speakers' recording conditions go in a second file, apart from the features."""
 
+import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from msdasr.assessment.measures import NAMES
 from msdasr.assessment.speakers import FeatureTable, Speaker, single_group
 from msdasr.corpus.problems import InputError, Problem, listing
 from msdasr.corpus.scan import AUDIO_SUFFIXES
-from msdasr.corpus.table import Row, parse_number, read_table, write_table
+from msdasr.corpus.table import Row, read_table, write_table
 from msdasr.progress import log
 
 # Numbers that describe a row, not the speech. As features, they could give the group away.
@@ -20,6 +22,8 @@ NOT_FEATURES = {
     *("speaker", "group", "utt", "id", "index", "unnamed: 0", "session", "mic", "date", "severity", "pcc"),
     *("file", "start", "end", "name", "class", "frameindex", "frametime"),  # openSMILE's
 }
+SUMMARY_ROWS = {"total", "sum", "mean", "average"}
+_NUMERIC = re.compile(r"[(+−-]*[.,]?\d")
 CONTROL_COLUMNS = ("speaker", "prompts", "simulated", "speech_s", *LENGTH_NAMES, *NON_SPEECH_NAMES)
 
 
@@ -31,7 +35,7 @@ def holds_features(path: Path) -> bool:
     """Whether this is a table that names no recordings."""
     if not path.is_file() or path.suffix.lower() in AUDIO_SUFFIXES or path.name == "wav.scp":
         return False
-    return any("path" not in row for row in read_table(path, ["speaker"], problems=[]))
+    return not any("path" in row for row in read_table(path, ["speaker"], problems=[]))
 
 
 def write_features(table: FeatureTable, path: str | Path) -> None:
@@ -50,22 +54,16 @@ def write_features(table: FeatureTable, path: str | Path) -> None:
 def read_features(path: Path) -> FeatureTable:
     """Every column of numbers is a feature. Several rows of one speaker are averaged."""
     rows = read_table(path, ["speaker"])
-    columns = [name for name in rows[0] if name not in NOT_FEATURES]
-    names = tuple(name for name in columns if any(_is_number(row[name]) for row in rows))
-    if not names:
-        message = "has neither a 'path' column that names recordings, nor columns of numbers. Add one or the other."
-        raise InputError(Problem(str(path), message))
-    if ignored := [name for name in rows[0] if name not in {"speaker", "group", *names}]:
-        log.info(f"{path}: not taken as features: {listing(ignored)}.")
-    if set(names) >= set(NAMES):
-        names = (*NAMES, *(name for name in names if name not in NAMES))
-        if extra := names[len(NAMES) :]:
-            log.warning(f"{path}: taken as features beside the 28 measures: {listing(extra)}.")
+    if not rows:
+        raise InputError(Problem(str(path), "has a header and no rows."))
+    columns = _feature_columns(path, rows)
     by_speaker = defaultdict(list)
     for row in rows:
+        if row["speaker"].casefold() in SUMMARY_ROWS:
+            raise InputError(Problem(row.where, "is a row of totals or means, not a speaker. Delete it."))
         if not row["speaker"]:
             raise InputError(Problem(row.where, "has no speaker. Fill it in, or delete the row."))
-        by_speaker[row["speaker"]].append(row)
+        by_speaker[unicodedata.normalize("NFC", row["speaker"])].append(row)
     if len(by_speaker) < len(rows):
         log.info(f"{path}: averaged {len(rows)} rows into one for each of {len(by_speaker)} speakers.")
     known = _read_conditions(controls_path(path))
@@ -73,12 +71,36 @@ def read_features(path: Path) -> FeatureTable:
         Speaker(
             name,
             single_group(name, [row.get("group", "") for row in own]),
-            np.mean([_numbers(row, names) for row in own], axis=0),
+            np.mean([_numbers(row, columns.values()) for row in own], axis=0),
             known.get(name, Conditions()),
         )
         for name, own in sorted(by_speaker.items())
     )
-    return FeatureTable(feature_set_of(names) or path.name, names, speakers)
+    return FeatureTable(feature_set_of(tuple(columns)) or path.name, tuple(columns), speakers)
+
+
+def _feature_columns(path: Path, rows: Sequence[Row]) -> dict[str, str]:
+    """Each feature's column. A single numeric-looking cell makes a feature, so that a typo is reported."""
+    columns = {
+        "_".join(column.split()): column
+        for column in rows[0]
+        if column not in NOT_FEATURES and any(_NUMERIC.match(row[column]) for row in rows)
+    }
+    if not columns:
+        message = "has neither a 'path' column that names recordings, nor columns of numbers. Add one or the other."
+        raise InputError(Problem(str(path), message))
+    marks = {mark: row.where for row in rows for mark in ".," if mark in "".join(row[c] for c in columns.values())}
+    if len(marks) > 1:
+        raise InputError(
+            Problem(marks[","], "mixes commas and points in numbers. Use one decimal mark, and no thousands mark.")
+        )
+    if ignored := sorted(rows[0].keys() - {"speaker", "group", *columns.values()}):
+        log.info(f"{path}: not taken as features: {listing(ignored)}.")
+    if columns.keys() >= set(NAMES):
+        columns = dict.fromkeys(NAMES, "") | columns
+        if extra := list(columns)[len(NAMES) :]:
+            log.warning(f"{path}: taken as features beside the 28 measures: {listing(extra)}.")
+    return columns
 
 
 def _read_conditions(path: Path) -> dict[str, Conditions]:
@@ -95,13 +117,5 @@ def _read_conditions(path: Path) -> dict[str, Conditions]:
     }
 
 
-def _numbers(row: Row, names: Sequence[str]) -> tuple[float, ...]:
+def _numbers(row: Row, names: Iterable[str]) -> tuple[float, ...]:
     return tuple(map(row.number, names))
-
-
-def _is_number(cell: str) -> bool:
-    try:
-        parse_number(cell)
-    except ValueError:
-        return False
-    return True

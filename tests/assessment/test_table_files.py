@@ -25,7 +25,7 @@ def test_round_trip_keeps_values_and_conditions(table, tmp_path, name):
 
 
 def test_a_speakers_rows_become_one_and_only_measurements_are_features(tmp_path):
-    table = read(tmp_path, ";File;start;Speaker;Group;sex;F0[1]\n0;a.wav;0;s;AoS;f;1,5\n1;b.wav;3;s;;f;2.5\n")
+    table = read(tmp_path, ";File;start;Speaker;Group;sex;F0[1]\n0;a.wav;0;s;AoS;f;1,5\n1;b.wav;3;s;;f;2,5\n")
     assert (table.names, table.values.tolist(), table.groups.tolist()) == (("f0[1]",), [[2]], ["apraxia"])
 
 
@@ -37,6 +37,10 @@ def test_a_speakers_rows_become_one_and_only_measurements_are_features(tmp_path)
         ("speaker,x\na,1\n,2\n", "csv:3: has no speaker"),
         ("speaker,group,x\na,p,1\na,q,2\n", "more than one group"),
         ("speaker,file\na,a.wav\n", "neither a 'path' column"),
+        ("speaker,x\na,600 Hz\n", "csv:2: x is '600 Hz'"),
+        ("speaker;x;y\na;1,693;0.5\n", "csv:2: mixes commas and points"),
+        ("speaker,x\na,1\nTotal,1\n", "csv:3: is a row of totals"),
+        ("speaker,x\n", "no rows"),
         ("who,x\na,1\n", "no column named speaker"),
     ],
 )
