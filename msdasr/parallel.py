@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -14,9 +15,16 @@ from msdasr.errors import MsdasrError
 
 T = TypeVar("T")
 
+_worker = threading.local()
+
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def threads_for_one_task() -> int:
+    """How many threads a task may start: one inside a worker, since the other workers fill the other cores."""
+    return 1 if hasattr(_worker, "limits") else cores()
 
 
 class Workers:
@@ -50,7 +58,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
         if scheduler is None:
             jobs = jobs or cores()
             with ThreadPoolExecutor(jobs) as pool:
-                yield Workers(pool.submit, 2 * jobs)
+                yield Workers(partial(pool.submit, _on_one_thread), 2 * jobs)
             return
         try:
             from distributed import Client
@@ -62,12 +70,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
             yield Workers(lambda *call: client.submit(_on_one_thread, *call, pure=False), 3 * threads)
 
 
-_limited = threading.local()
-
-
 def _on_one_thread(function: Callable[..., T], *values: Any) -> T:
-    if not hasattr(_limited, "done"):
-        import scipy.linalg  # noqa: F401 (its own copy of BLAS has to be loaded to be limited)
-
-        _limited.done = threadpool_limits(1)
+    if not hasattr(_worker, "limits"):
+        _worker.limits = threadpool_limits(1)
     return function(*values)

@@ -13,7 +13,9 @@ from collections.abc import Sequence
 from msdasr.errors import MsdasrError
 from msdasr.progress import log
 
-COMMANDS: tuple[str, ...] = (
+COMMANDS = (
+    "train",
+    "score",
 )  # fmt: skip
 
 

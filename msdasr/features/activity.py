@@ -7,6 +7,7 @@ from msdasr.corpus.audio import RATE
 HOP = RATE // 100
 MIN_RISE_DB = 6.0  # steady room noise moves less than this over 50 ms
 THRESHOLD = 0.4  # of the way from the noise floor to the peak, in dB
+SURE_RISE_DB = 12.0  # a sound this far over the floor is never trimmed away
 MAX_RANGE_DB = 65.0  # a floor further down than this is digital silence, not a room
 MIN_PERIODICITY = 0.6
 
@@ -21,7 +22,7 @@ def levels(samples: np.ndarray) -> np.ndarray:
     return 10 * np.log10(np.einsum("ij,ij->i", blocks, blocks) / HOP + 1e-20)
 
 
-def loud_frames(level: np.ndarray) -> np.ndarray:
+def loud_frames(level: np.ndarray, *, sure_rise_db: float = np.inf) -> np.ndarray:
     """Frames that stand out from the clip's noise floor, given a level in dB for each."""
     if len(level) < 5:
         return np.zeros(len(level), bool)
@@ -31,7 +32,7 @@ def loud_frames(level: np.ndarray) -> np.ndarray:
     floor = np.partition(live, len(live) // 10)[len(live) // 10]
     if peak - floor < MIN_RISE_DB:
         return np.zeros(len(level), bool)
-    return smooth > floor + THRESHOLD * (peak - floor)
+    return smooth > floor + min(THRESHOLD * (peak - floor), sure_rise_db)
 
 
 def speech_frames(samples: np.ndarray) -> np.ndarray:
@@ -56,12 +57,15 @@ def speech_span(samples: np.ndarray, *, margin: float = 0.05) -> tuple[int, int]
     return max(0, int(found[0]) * HOP - extra), min(len(samples), (int(found[-1]) + 1) * HOP + extra)
 
 
-def strip_zeros(samples: np.ndarray) -> np.ndarray:
-    """The clip without the digital silence that editors and codecs leave at its ends."""
-    if not len(samples) or (samples[0] and samples[-1]):
-        return samples
+def sound_span(samples: np.ndarray, *, margin: float) -> tuple[int, int]:
+    """What is safe to keep: all that rises over the noise, however loud a knock is, without digital zeros at the ends."""
     live = samples != 0
-    return samples[live.argmax() : len(live) - live[::-1].argmax()]
+    first, last = int(live.argmax()), len(live) - int(live[::-1].argmax())
+    found = np.flatnonzero(loud_frames(levels(samples[first:last]), sure_rise_db=SURE_RISE_DB))
+    if not len(found):
+        return first, last
+    extra = int(margin * RATE)
+    return max(first, first + int(found[0]) * HOP - extra), min(last, first + (int(found[-1]) + 1) * HOP + extra)
 
 
 def _periodicity(samples: np.ndarray) -> float:

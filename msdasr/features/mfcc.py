@@ -31,9 +31,20 @@ def band_energies(samples: np.ndarray) -> np.ndarray:
     return energies
 
 
-def cepstra(energies: np.ndarray) -> np.ndarray:
+def cepstra(energies: np.ndarray, *, use_energy: bool = True) -> np.ndarray:
     """(T, CEPSTRA) from `band_energies`."""
-    return np.log(np.maximum(energies, TINY)) @ _tables()[3]
+    logs = np.log(np.maximum(energies, TINY))
+    result = logs @ _tables()[3]
+    if not use_energy:
+        result[:, 0] = logs[:, 1:].sum(axis=1) / np.sqrt(BANDS)
+    return result
+
+
+def masking_floor(energies: np.ndarray, depth_db: float) -> np.ndarray:
+    """A row of `band_energies` for steady noise that lies ``depth_db`` under the loudest frame."""
+    floor = np.full(1 + BANDS, energies[:, 1:].sum(axis=1).max() / BANDS)
+    floor[0] = energies[:, 0].max()
+    return (floor * 10 ** (-depth_db / 10)).astype(np.float32)
 
 
 @cache

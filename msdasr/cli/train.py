@@ -1,0 +1,32 @@
+"""``msdasr train``."""
+
+import argparse
+from pathlib import Path
+
+from msdasr.cli.options import Commands, add_data, add_jobs, add_settings, settings_from
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("train", help="train a model on typical speech")
+    add_data(parser)
+    parser.add_argument("-o", "--output", metavar="MODEL", type=Path, required=True, help="the model file to write")
+    add_settings(parser, "mfcc")
+    add_jobs(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from msdasr.corpus.read import read_corpus
+    from msdasr.errors import MsdasrError
+    from msdasr.parallel import workers
+    from msdasr.progress import log
+    from msdasr.recognition.training import train
+
+    settings = settings_from(args, args.conf or "mfcc")
+    if args.output.is_dir():
+        raise MsdasrError(f"{args.output} is a folder, and a model is one file. Try -o {args.output / 'model.msdasr'}.")
+    utterances = read_corpus(args.data, need={"text"}, allow_pipes=args.allow_pipes)
+    args.output.parent.mkdir(parents=True, exist_ok=True)
+    with workers(args.nj, args.scheduler) as mapper:
+        train(utterances, settings, mapper, args.output.parent).save(args.output)
+    log.info(f"Wrote {args.output}.")

@@ -1,0 +1,61 @@
+"""Audio in, frames out. Everything here looks at one clip alone, so a result never depends on other clips."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from msdasr.corpus.audio import RATE
+from msdasr.features import activity, mfcc
+
+TRIM_MARGIN = 0.3  # seconds kept around the speech, for the weak sounds that a level cannot find
+_DB = 10 / np.log(10)
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    frames: np.ndarray  # (T, D), before the model's projection
+    start: float = 0.0  # seconds of the recording that were trimmed away before the first frame
+    has_speech: bool = True
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    kind: Literal["mfcc", "encoder"] = "mfcc"
+    trim: bool = True
+    # MFCC
+    use_energy: bool = True  # else the zeroth cepstrum
+    mean_over: Literal["speech", "clip"] = "speech"
+    mean_share: float = 1.0  # how much of the clip's mean cepstrum is removed; its level always is
+    floor_db: float = 0.0  # mask what lies this far under the loudest frame; 0 masks nothing
+    # Encoder
+    encoder: str = "openai/whisper-small"
+    layers: tuple[int, ...] = (10,)
+
+    @property
+    def hop(self) -> int:
+        """Samples from one frame to the next."""
+        return mfcc.HOP if self.kind == "mfcc" else 2 * mfcc.HOP
+
+    def analyse(self, samples: np.ndarray) -> Clip:
+        if not self.trim:
+            return Clip(self.frames(samples), 0.0, activity.has_speech(samples))
+        first, last = activity.sound_span(samples, margin=TRIM_MARGIN)
+        return Clip(self.frames(samples[first:last]), first / RATE, activity.has_speech(samples))
+
+    def frames(self, samples: np.ndarray) -> np.ndarray:
+        if self.kind == "encoder":
+            from msdasr.features.encoder import load_encoder
+
+            return load_encoder(self.encoder, self.layers)(samples)
+        energies = mfcc.band_energies(samples)
+        if self.floor_db and len(energies):
+            energies += mfcc.masking_floor(energies, self.floor_db)
+        cepstra = mfcc.cepstra(energies, use_energy=self.use_energy)
+        if len(cepstra):
+            speech = activity.loud_frames(_DB * np.log(energies[:, 3:].sum(axis=1) + mfcc.TINY))
+            weights = (speech if self.mean_over == "speech" and speech.any() else speech | True).astype(np.float32)
+            mean = weights @ cepstra / weights.sum()
+            mean[1:] *= self.mean_share
+            cepstra -= mean
+        return cepstra
