@@ -21,14 +21,16 @@ from msdasr.assessment.search import FOLDS, Settings, anova_ranking, search, sta
 SIZES = (5, 10, 15, 20)
 CS = tuple(10.0**power for power in range(-2, 5))
 GAMMAS = tuple(10.0**power for power in range(-4, 3))
-FIXED_SIZE, FIXED_C = 10, 1.0  # with γ = 1 / size, for classes too small to search on
+# For classes too small to search on. The kernel is wide, since new speakers lie far from so few known ones.
+FIXED_SIZE, FIXED_C, FIXED_GAMMA = 10, 10.0, 0.1
 
 
 class SelectedSVM(ClassifierMixin, BaseEstimator):
     """Scaling, ANOVA F selection and an RBF SVM for two classes, tuned by a five-fold search.
 
     ``sizes`` lists the numbers of features to try; None keeps every feature. Where a class has fewer than five rows
-    there is no search: it takes 10 features, C = 1, γ = 1/10 and classes of equal weight, and ``searched_`` is False.
+    there is no search: it takes 10 features, C = 10, γ = 0.1 / features and classes of equal weight, and
+    ``searched_`` is False.
     """
 
     def __init__(
@@ -49,7 +51,7 @@ class SelectedSVM(ClassifierMixin, BaseEstimator):
             self.settings_ = search(rows, second, sizes, self.Cs, self.gammas)
         else:
             size = min(FIXED_SIZE, width) if self.sizes else width
-            self.settings_ = Settings(size, FIXED_C, 1 / size)
+            self.settings_ = Settings(size, FIXED_C, FIXED_GAMMA / size)
         self.selected_ = np.sort(anova_ranking(rows, second)[: self.settings_.n_features])
         self.mean_, self.scale_ = standardization(rows[:, self.selected_])
         # The search weighs the classes equally through its score. Weights on top of it let a small C win by rounding

@@ -11,7 +11,7 @@ from sklearn.metrics import confusion_matrix
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 
 from msdasr.assessment.accuracy import Accuracy, Score
-from msdasr.assessment.classifier import FIXED_C, FIXED_SIZE, HierarchicalClassifier, SelectedSVM
+from msdasr.assessment.classifier import FIXED_C, FIXED_GAMMA, FIXED_SIZE, HierarchicalClassifier, SelectedSVM
 from msdasr.assessment.judgments import Judgment, perceptual_accuracy
 from msdasr.assessment.search import FOLDS
 from msdasr.assessment.speakers import REFERENCE, FeatureTable
@@ -155,8 +155,8 @@ def small_group_note(sizes: dict[str, int], fitted: Sequence[HierarchicalClassif
     smallest = min(sizes, key=sizes.__getitem__)
     note = (
         f"Too few speakers for a nested search, so the settings for {' and '.join(fixed)} are fixed: up to "
-        f"{FIXED_SIZE} features, C = {FIXED_C:g}, γ = 1 / features. This shows very little: one speaker is "
-        f"{100 / sizes[smallest]:.0f}% of the group '{smallest}'."
+        f"{FIXED_SIZE} features, C = {FIXED_C:g}, γ = {FIXED_GAMMA:g} / features. This shows very little: "
+        f"one speaker is {100 / sizes[smallest]:.0f}% of the group '{smallest}'."
     )
     orders = math.factorial(sum(sizes.values())) // math.prod(map(math.factorial, sizes.values()))
     return note + (f" Guessing would label every speaker correctly one time in {orders}." if orders <= 100 else "")

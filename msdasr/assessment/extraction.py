@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from msdasr.assessment.conditions import conditions
 from msdasr.assessment.feature_sets import FEATURE_SETS, HANDCRAFTED, FeatureSet, feature_set
@@ -18,6 +18,7 @@ from msdasr.corpus.read import read_corpus
 from msdasr.corpus.records import Utterance
 from msdasr.corpus.scan import AUDIO_SUFFIXES
 from msdasr.errors import MsdasrError, UnknownChoiceError
+from msdasr.parallel import workers
 from msdasr.progress import log, progress
 
 Data = str | Path | Sequence[Utterance]
@@ -35,10 +36,9 @@ def features(data: Data, kind: str = HANDCRAFTED, *, labelled: bool = False, job
     speakers = by_speaker(data, labelled=labelled)
     groups = {name: single_group(name, [clip.group for clip in clips]) for name, clips in speakers.items()}
     chosen = feature_set(kind)
-    work = Parallel(jobs, prefer="threads", return_as="generator")(
-        delayed(_measured)(name, groups[name], clips, chosen) for name, clips in speakers.items()
-    )
-    rows = dict(zip(speakers, progress(work, f"{kind} features", len(speakers)), strict=True))
+    with workers(jobs) as each:
+        work = each(partial(_measured, chosen=chosen), speakers, groups.values(), speakers.values())
+        rows = dict(zip(speakers, progress(work, f"{kind} features", len(speakers)), strict=True))
     measured = tuple(row for row in rows.values() if isinstance(row, Speaker))
     return FeatureTable(kind, chosen.names, measured, {name: row for name, row in rows.items() if isinstance(row, str)})
 

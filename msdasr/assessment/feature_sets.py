@@ -9,6 +9,8 @@ from msdasr.assessment.joining import Joined
 from msdasr.assessment.measures import NAMES, measure
 from msdasr.corpus.audio import RATE
 from msdasr.errors import MsdasrError, UnknownChoiceError
+from msdasr.features.activity import HOP
+from msdasr.features.front_end import FrontEnd
 
 HANDCRAFTED = "handcrafted"
 OPENSMILE_SIZE = 6373
@@ -37,9 +39,26 @@ def _opensmile() -> FeatureSet:
     return FeatureSet(tuple(name.lower() for name in smile.feature_names), functionals)
 
 
+def _encoder() -> FeatureSet:
+    """The mean and standard deviation, over speech frames, of each value that the recognizer's encoder gives."""
+    front_end = FrontEnd("encoder")
+    step = front_end.hop // HOP
+
+    def pooled(joined: Joined) -> np.ndarray:
+        parts = zip(map(front_end.frames, joined.clips), np.split(joined.speech, joined.seams), strict=True)
+        frames = np.concatenate([frames[speech[::step][: len(frames)]] for frames, speech in parts])
+        return np.concatenate([frames.mean(axis=0, dtype=np.float64), frames.std(axis=0, dtype=np.float64)])
+
+    # The names tell which encoder and layers, so that a model never takes the values of another.
+    source = "_".join([front_end.encoder.rpartition("/")[2], *map(str, front_end.layers)]).lower()
+    width = front_end.frames(np.zeros(RATE // 10, np.float32)).shape[1]
+    return FeatureSet(tuple(f"encoder_{source}_{kind}{i}" for kind in ("mean", "std") for i in range(width)), pooled)
+
+
 FEATURE_SETS: dict[str, Callable[[], FeatureSet]] = {
     HANDCRAFTED: lambda: FeatureSet(NAMES, measure),
     "opensmile": _opensmile,
+    "encoder": _encoder,
 }
 
 

@@ -17,7 +17,7 @@ from msdasr.storage import load_bundle, save_bundle
 
 KIND, VERSION = "speech assessment model", 1
 MIN_SPEECH_SECONDS = 3.0
-NOVELTY_LIMIT = 1.5  # times the distance of the training speaker who lies farthest from the others
+NOVELTY_LIMIT = 1.5  # times the distance within which nine in ten training speakers have a neighbour
 SVM_ARRAYS = ("selected_", "mean_", "scale_", "support_vectors_", "dual_coef_", "intercept_")
 
 
@@ -67,7 +67,7 @@ class AssessmentModel:
         return predictions + [Prediction(name, None, reason) for name, reason in table.refused.items()]
 
     def novelty(self, row: np.ndarray) -> float:
-        """Distance to the training speakers, where 1 is that of the most isolated among them."""
+        """Distance to the training speakers, where nine in ten of them lie within 1 of another."""
         return _distance(row, self.training.values) / self._usual_distance
 
     def save(self, path: str | Path) -> None:
@@ -113,8 +113,8 @@ class AssessmentModel:
         notes = ["The prompts differ from those on which the model was trained."] if other_prompts else []
         if (novelty := self.novelty(row)) > NOVELTY_LIMIT:
             reason = (
-                f"the speech is unlike the training data: {novelty:.1f} times as far from it as its most isolated "
-                f"speaker, where the limit is {NOVELTY_LIMIT:g}"
+                f"the speech is unlike the training data: its distance from the nearest training speaker is "
+                f"{novelty:.2f} times the usual, and the limit is {NOVELTY_LIMIT:g}"
             )
             return Prediction(speaker.name, None, reason, notes=notes)
         margins = {
@@ -126,7 +126,8 @@ class AssessmentModel:
     @cached_property
     def _usual_distance(self) -> float:
         rows = self.training.values
-        return max(_distance(row, np.delete(rows, index, axis=0)) for index, row in enumerate(rows)) or 1.0
+        distances = [_distance(row, np.delete(rows, index, axis=0)) for index, row in enumerate(rows)]
+        return float(np.percentile(distances, 90)) or 1.0
 
 
 def train(table: FeatureTable, *, reference: str = REFERENCE) -> AssessmentModel:

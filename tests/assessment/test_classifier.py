@@ -52,7 +52,7 @@ def test_other_labels(clouds, groups, svms):
 def test_small_classes_get_fixed_settings(clouds):
     table = clouds(sizes=(9, 9, 4))
     first, second = HierarchicalClassifier().fit(table.values, table.groups).svms_
-    assert (first.searched_, second.searched_, second.settings_) == (True, False, (10, 1, 0.1))
+    assert (first.searched_, second.searched_, second.settings_) == (True, False, (10, 10, 0.01))
 
 
 def test_well_separated_classes_of_any_sizes_are_told_apart():

@@ -74,3 +74,9 @@ def test_a_whisper_is_refused():
     whisper = scipy.signal.istft(np.abs(spectra) * frequencies[:, None] * phases)[1]
     with pytest.raises(UnmeasurableError, match="whisper"):
         named(whisper)
+
+
+def test_a_click_before_the_speech_is_trimmed_away():
+    recording = np.concatenate([np.random.default_rng(1).normal(0, 1e-4, 8000), syllables(0.5)])
+    recording[2000:2400] += np.random.default_rng(2).normal(0, 0.2, 400)
+    assert join([recording]).seconds == pytest.approx(0.6, abs=0.05)
