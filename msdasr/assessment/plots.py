@@ -45,7 +45,8 @@ def contour(joined: Joined) -> Markup:
         upper.plot(seconds, level[:shown], color=SPEAKER, linewidth=1)
         upper.plot(seconds[peaks], level[peaks], ".", color=ACCENT)
         upper.set(ylabel="loudness", ylim=(0, 1.1))
-        lower.plot(seconds, np.where(joined.pitch > 0, joined.pitch, np.nan)[:shown], color=SPEAKER)
+        lower.plot(seconds, np.where(joined.pitch > 0, joined.pitch, np.nan)[:shown], ".", color=SPEAKER, markersize=2)
+        lower.set_ylim(50, 2 * np.median(joined.pitch[joined.pitch > 0]))
         lower.set(ylabel="pitch (Hz)", xlabel="seconds", xlim=(0, seconds[-1]))
         for axes in (upper, lower):
             for start, end in (gap for gap in pauses(joined) if gap[0] < shown):

@@ -6,6 +6,9 @@ Gaussian noise has shape 1. The more the energy gathers in a few magnitudes, the
 import numpy as np
 import scipy.special
 
+from msdasr.corpus.audio import RATE
+
+BAND_HZ = (100, 7500)
 POWER_FLOOR = 1e-8  # relative to the mean power; keeps logarithms finite in bands that a codec emptied
 MIN_LOG_RATIO = 1e-3  # equal magnitudes have an infinite shape; this holds it near 500
 
@@ -24,9 +27,11 @@ def chi_shape(power: np.ndarray, axis: int = -1) -> np.ndarray:
 def sparsity(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Shapes of a (frames, bins) power spectrogram: spectral, one a frame, and temporal, one a bin.
 
-    Frames of digital silence are left out, as are the first and last bins, whose coefficients are real.
+    Frames of digital silence are left out. So are the bins outside BAND_HZ: steady hum below it and the roll-off of
+    resamplers above it give a few shapes so large that they would decide the statistics over all bins.
     """
     floor = POWER_FLOOR * power.mean()
-    live = power[power.mean(axis=1) > floor, 1:-1]
+    band = slice(*np.searchsorted(np.linspace(0, RATE / 2, power.shape[1]), BAND_HZ))
+    live = power[power.mean(axis=1) > floor, band]
     live += floor
     return chi_shape(live, axis=1), chi_shape(live, axis=0)

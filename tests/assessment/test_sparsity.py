@@ -31,3 +31,9 @@ def test_white_noise_has_shape_one_and_gating_it_lowers_only_the_temporal_shape(
 def test_digital_silence_is_left_out():
     noise = np.random.default_rng(0).normal(size=64000)
     assert sparsity(spectrogram(np.pad(noise, 32000)))[1].mean() == pytest.approx(1, abs=0.1)
+
+
+def test_mains_hum_leaves_the_temporal_shapes_alone():
+    noise = np.random.default_rng(0).normal(size=64000)
+    hum = np.sin(2 * np.pi * 50 * np.arange(64000) / 16000)
+    assert sparsity(spectrogram(noise + hum))[1].max() < 1.3
