@@ -226,7 +226,7 @@ def _decode_ffmpeg(file: BinaryIO, start: float) -> Blocks:
     import av
 
     try:
-        with av.open(file, "r", container_options=_FFMPEG_OPTIONS, metadata_errors="ignore") as container:
+        with av.open(file, "r", container_options=_FFMPEG_OPTIONS) as container:
             if not container.streams.audio:
                 raise AudioError("has no sound track.")
             stream = container.streams.audio[0]
@@ -244,7 +244,7 @@ def _decode_ffmpeg(file: BinaryIO, start: float) -> Blocks:
                 first = next(frames)
                 if position is None:
                     position = (first.time or 0.0) - origin
-                for block in _gather(itertools.chain([first], frames), channels):  # noqa: B031 (one pass)
+                for block in _gather(itertools.chain([first], frames), channels):
                     skip = max(0, round((start - position) * rate))
                     position += len(block) / rate
                     if skip < len(block):
@@ -292,7 +292,7 @@ def _resample(blocks: Iterable[tuple[np.ndarray, int]]) -> Iterator[np.ndarray]:
                 " That bandwidth costs accuracy: record at 16 kHz or more if you can."
             )
         resampler = soxr.ResampleStream(rate, RATE, 1)
-        yield from (resampler.resample_chunk(block) for block, _ in run)  # noqa: B031 (one pass)
+        yield from (resampler.resample_chunk(block) for block, _ in run)
         yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 

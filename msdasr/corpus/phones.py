@@ -54,7 +54,7 @@ def to_arpabet(ipa: Iterable[str]) -> tuple[str, ...]:
 
 
 def nearest(phone: str, choices: Collection[str]) -> str:
-    """The choice that is articulated most like ``phone``; between phones of an unknown notation, spelled most like it."""
+    """The choice that is articulated most like ``phone``, or in an unknown notation, spelled most like it."""
     own = _articulation(phone)
 
     def distance(choice: str) -> tuple[float, float, str]:

@@ -78,7 +78,7 @@ def _read(path: Path, scan: Scan, allow_pipes: bool) -> None:
 
 def _read_folder(folder: Path, scan: Scan) -> None:
     files = audio_files(folder)
-    for scan.form, layout in _LAYOUTS.items():  # noqa: B020
+    for scan.form, layout in _LAYOUTS.items():
         if matching := [file for file in files if layout.matches(file)]:
             if len(matching) < len(files):
                 scan.left_out[f"not in {scan.form}'s layout"] += len(files) - len(matching)

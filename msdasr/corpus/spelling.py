@@ -46,7 +46,7 @@ class SpellingRules:
 
     def guess(self, word: str) -> Phones:
         """Empty if the word has a letter or digit that the lexicon never uses."""
-        letters, phones = _letters(word), []
+        letters, phones = _letters(word), list[str]()
         for index, letter in enumerate(letters):
             if seen := next((self._rules[c] for c in _contexts(letters, index) if c in self._rules), None):
                 phones += seen.most_common(1)[0][0]
