@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from msdasr.corpus import librispeech
+from msdasr.corpus import librispeech, torgo, uaspeech
 from msdasr.corpus.kaldi_dir import read_kaldi_dir
 from msdasr.corpus.problems import InputError, Problem, listing
 from msdasr.corpus.recordings import from_audio_files, read_recordings
@@ -16,7 +16,7 @@ from msdasr.progress import log
 
 __all__ = ["from_audio_files", "read_corpus", "scan_corpus"]
 
-_LAYOUTS = {"LibriSpeech": librispeech}
+_LAYOUTS = {"LibriSpeech": librispeech, "TORGO": torgo, "UASpeech": uaspeech}
 _REMEDIES = {
     "speaker": "Use a table with a speaker column, or a Kaldi directory with utt2spk.",
     "severity": "Fill in a table's severity or pcc column, or a Kaldi directory's spk2severity or spk2pcc.",
