@@ -1,0 +1,1 @@
+"""Audio that has no ends yet: a microphone, or a long recording."""

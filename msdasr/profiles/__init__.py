@@ -1,0 +1,1 @@
+"""One person's recordings, phrases and learned voice, in a folder."""
