@@ -11,8 +11,8 @@ import numpy as np
 from msdasr.assessment.conditions import conditions
 from msdasr.assessment.feature_sets import FEATURE_SETS, HANDCRAFTED, FeatureSet, feature_set
 from msdasr.assessment.joining import UnmeasurableError, join
-from msdasr.assessment.speakers import FeatureTable, Speaker, single_group
-from msdasr.assessment.table_files import holds_features, read_features
+from msdasr.assessment.speakers import FeatureTable, Speaker, speaker_groups
+from msdasr.assessment.table_files import feature_rows, read_features
 from msdasr.corpus.audio import AudioError, load_each
 from msdasr.corpus.read import read_corpus
 from msdasr.corpus.records import Utterance
@@ -31,10 +31,10 @@ def features(data: Data, kind: str = HANDCRAFTED, *, labelled: bool = False, job
     ``kind`` is the feature set to take from recordings. ``labelled`` refuses a corpus without groups before any audio
     is read. Speakers who cannot be measured are listed in the table's ``refused``.
     """
-    if isinstance(data, str | Path) and holds_features(Path(data)):
-        return read_features(Path(data))
+    if isinstance(data, str | Path) and (found := feature_rows(Path(data))) is not None:
+        return read_features(Path(data), found)
     speakers = by_speaker(data, labelled=labelled)
-    groups = {name: single_group(name, [clip.group for clip in clips]) for name, clips in speakers.items()}
+    groups = speaker_groups({name: [clip.group for clip in clips] for name, clips in speakers.items()})
     chosen = feature_set(kind)
     with workers(jobs) as each:
         work = each(partial(_measured, chosen=chosen), speakers, groups.values(), speakers.values())
@@ -43,13 +43,13 @@ def features(data: Data, kind: str = HANDCRAFTED, *, labelled: bool = False, job
     return FeatureTable(kind, chosen.names, measured, {name: row for name, row in rows.items() if isinstance(row, str)})
 
 
-def other_features(data: Path, source: str, *, jobs: int = 1) -> FeatureTable:
+def other_features(data: Data, source: str, *, jobs: int = 1) -> FeatureTable:
     """Features to set beside the main ones: a set's name, taken from the recordings in ``data``, or a table's file."""
     if source not in FEATURE_SETS:
         if not Path(source).exists():
             raise UnknownChoiceError("feature set or table", source, FEATURE_SETS)
         return replace(features(source, jobs=jobs), feature_set=Path(source).name)
-    if holds_features(data):
+    if isinstance(data, str | Path) and feature_rows(Path(data)):
         raise MsdasrError(f"The features '{source}' are taken from recordings, and {data} is a feature table.")
     return features(data, source, jobs=jobs)
 

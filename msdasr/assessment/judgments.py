@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msdasr.assessment.accuracy import Accuracy, accuracy
-from msdasr.assessment.speakers import FeatureTable, label
+from msdasr.assessment.speakers import FeatureTable, find_group, label
 from msdasr.corpus.problems import InputError, Problem
 from msdasr.corpus.table import read_table
 from msdasr.errors import MsdasrError, UnknownChoiceError
@@ -45,12 +45,12 @@ def perceptual_accuracy(judgments: Sequence[Judgment], table: FeatureTable, grou
     heard: dict[str, dict[str, str]] = defaultdict(dict)
     problems = []
     for judge, speaker, typed, where in judgments:
-        answers, answer = heard[label(judge)], label(typed)
+        answers, answer = heard[label(judge)], find_group(typed, groups)
         if speaker in table.refused:
             continue
         if speaker not in truth:
             problems.append(Problem(where, f"speaker '{speaker}' is not in the data. Check the spelling."))
-        elif answer not in groups:
+        elif answer is None:
             problems.append(Problem(where, str(UnknownChoiceError("group", typed, groups))))
         elif answers.setdefault(speaker, answer) != answer:
             problems.append(Problem(where, f"'{judge}' has judged '{speaker}' differently before. Keep one row."))

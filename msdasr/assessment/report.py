@@ -13,7 +13,7 @@ from msdasr.assessment.measures import MEASURES, NAMES, Measure, measure
 from msdasr.assessment.model import MIN_SPEECH_SECONDS, AssessmentModel
 from msdasr.assessment.recognition import Recognition, phone_confusions, word_counts
 from msdasr.assessment.sessions import sessions
-from msdasr.assessment.speakers import REFERENCE, FeatureTable, label
+from msdasr.assessment.speakers import REFERENCE, FeatureTable, find_group
 from msdasr.assessment.timing import TIMING, timing
 from msdasr.corpus.problems import listing
 from msdasr.corpus.records import Utterance
@@ -131,10 +131,10 @@ def _comparison_group(
             "The reference table lacks the 28 measures. Give recordings, or a table from `assess features`."
         )
     groups = set(table.groups.tolist())
-    chosen = label(wanted or (table.speakers[0].group if len(groups) == 1 else model.reference if model else REFERENCE))
-    if chosen not in groups:
+    wanted = wanted or (table.speakers[0].group if len(groups) == 1 else model.reference if model else REFERENCE)
+    if (chosen := find_group(wanted, groups)) is None:
         raise MsdasrError(
-            f"The reference has no group '{chosen}'. Name one with --reference-group: {', '.join(sorted(groups))}."
+            f"The reference has no group '{wanted}'. Name one with --reference-group: {', '.join(sorted(groups))}."
         )
     members = [
         replace(s, values=s.values[: len(NAMES)]) for s in table.speakers if s.group == chosen and s.name != name

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from sklearn.model_selection import StratifiedKFold
 
 # SVC's own solver. Going through SVC spends nine tenths of each small fit on checking its input.
@@ -78,7 +77,8 @@ class _Fold:
         if settings.n_features != self.size:
             self.size = settings.n_features
             selected = self.rows[:, np.sort(self.ranking[: self.size])]
-            self.distances = cdist(selected, selected[:count], "sqeuclidean")
+            norms = np.vecdot(selected, selected)
+            self.distances = norms[:, None] + norms[:count] - 2 * (selected @ selected[:count].T)
             self.kernels: dict[float, np.ndarray] = {}
         if settings.gamma not in self.kernels:
             self.kernels[settings.gamma] = np.exp(-settings.gamma * self.distances)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -57,10 +57,10 @@ class FeatureTable:
         self.require_speakers()
         if unlabelled := [speaker.name for speaker in self.speakers if not speaker.group]:
             raise MsdasrError(f"These speakers need a value in the 'group' column: {', '.join(unlabelled)}.")
-        sizes, reference = Counter(speaker.group for speaker in self.speakers), label(reference)
+        sizes = Counter(speaker.group for speaker in self.speakers)
         if len(sizes) < 2:
             raise MsdasrError(f"Every speaker is in the group '{self.speakers[0].group}'. At least two are needed.")
-        if reference not in sizes:
+        if not (first := find_group(reference, sizes)):
             raise MsdasrError(
                 f"No speaker is in the reference group '{reference}'. "
                 f"Name one of these with --reference-group: {', '.join(sorted(sizes))}."
@@ -70,21 +70,29 @@ class FeatureTable:
                 f"Each group needs at least two speakers, and these have one: {', '.join(lone)}. "
                 "Check the spelling, or leave them out."
             )
-        order = dict.fromkeys([reference, *PAPER_GROUPS, *sorted(sizes)])
+        order = dict.fromkeys([first, *PAPER_GROUPS, *sorted(sizes)])
         return {group: sizes[group] for group in order if group in sizes}
 
 
 def label(typed: str) -> str:
-    """One spelling for a label, however it was typed."""
+    """The same key for every way of typing a label."""
     name = " ".join(unicodedata.normalize("NFKC", typed).casefold().split()).rstrip(".")
     return _SYNONYMS.get(name, name)
 
 
-def single_group(speaker: str, labels: Sequence[str]) -> str:
-    """The group that a speaker's rows agree on. Rows may leave it blank."""
-    groups = sorted(set(map(label, labels)) - {""})
-    if len(groups) > 1:
-        raise MsdasrError(
-            f"Speaker '{speaker}' is in more than one group ({', '.join(groups)}). Give each speaker one."
-        )
-    return groups[0] if groups else ""
+def find_group(typed: str, groups: Iterable[str]) -> str | None:
+    """The group that a user means, as the data spell it."""
+    return next((group for group in groups if label(group) == label(typed)), None)
+
+
+def speaker_groups(labels: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """The group that each speaker's rows agree on; rows may leave it blank. A user's own label keeps its spelling."""
+    typed = sorted({text for own in labels.values() for text in own})
+    spellings = {label(text): text for text in typed} | {group: group for group in PAPER_GROUPS}
+    groups = {}
+    for speaker, own in labels.items():
+        found = sorted(spellings[key] for key in set(map(label, own)) - {""})
+        if len(found) > 1:
+            raise MsdasrError(f"Speaker '{speaker}' is in more than one group ({', '.join(found)}). Keep one.")
+        groups[speaker] = found[0] if found else ""
+    return groups

@@ -11,7 +11,7 @@ import numpy as np
 from msdasr.assessment.conditions import LENGTH_NAMES, NON_SPEECH_NAMES, Conditions
 from msdasr.assessment.feature_sets import feature_set_of
 from msdasr.assessment.measures import NAMES
-from msdasr.assessment.speakers import FeatureTable, Speaker, single_group
+from msdasr.assessment.speakers import FeatureTable, Speaker, speaker_groups
 from msdasr.corpus.problems import InputError, Problem, listing
 from msdasr.corpus.scan import AUDIO_SUFFIXES
 from msdasr.corpus.table import Row, read_table, write_table
@@ -31,11 +31,12 @@ def controls_path(table: Path) -> Path:
     return table.with_suffix(f".controls{table.suffix}")
 
 
-def holds_features(path: Path) -> bool:
-    """Whether this is a table that names no recordings."""
+def feature_rows(path: Path) -> list[Row] | None:
+    """The rows of a feature table, which is any table that names no recordings. None for other data."""
     if not path.is_file() or path.suffix.lower() in AUDIO_SUFFIXES or path.name == "wav.scp":
-        return False
-    return not any("path" in row for row in read_table(path, ["speaker"], problems=[]))
+        return None
+    rows = read_table(path, ["speaker"])
+    return None if rows and "path" in rows[0] else rows
 
 
 def write_features(table: FeatureTable, path: str | Path) -> None:
@@ -51,9 +52,8 @@ def write_features(table: FeatureTable, path: str | Path) -> None:
     )
 
 
-def read_features(path: Path) -> FeatureTable:
+def read_features(path: Path, rows: Sequence[Row]) -> FeatureTable:
     """Every column of numbers is a feature. Several rows of one speaker are averaged."""
-    rows = read_table(path, ["speaker"])
     if not rows:
         raise InputError(Problem(str(path), "has a header and no rows."))
     columns = _feature_columns(path, rows)
@@ -66,11 +66,12 @@ def read_features(path: Path) -> FeatureTable:
         by_speaker[unicodedata.normalize("NFC", row["speaker"])].append(row)
     if len(by_speaker) < len(rows):
         log.info(f"{path}: averaged {len(rows)} rows into one for each of {len(by_speaker)} speakers.")
+    groups = speaker_groups({name: [row.get("group", "") for row in own] for name, own in by_speaker.items()})
     known = _read_conditions(controls_path(path))
     speakers = tuple(
         Speaker(
             name,
-            single_group(name, [row.get("group", "") for row in own]),
+            groups[name],
             np.mean([_numbers(row, columns.values()) for row in own], axis=0),
             known.get(name, Conditions()),
         )

@@ -5,9 +5,14 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msdasr import assessment
+from msdasr.cli.options import add_pipes, positive
 from msdasr.progress import log
+
+if TYPE_CHECKING:
+    from msdasr.assessment.extraction import Data
 
 FEATURE_SETS = ("handcrafted", "opensmile", "encoder")
 NO_DIAGNOSIS = "This is a research measure and no diagnosis."
@@ -27,6 +32,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     ) -> argparse.ArgumentParser:
         added = actions.add_parser(name, help=about, description=about)
         added.add_argument("data", type=Path, metavar="DATA", help=data)
+        add_pipes(added)
         added.set_defaults(run=run)
         return added
 
@@ -58,7 +64,7 @@ def register(commands: argparse._SubParsersAction) -> None:
             help="the group that the first SVM sets apart (default: %(default)s)",
         )
     for each in (features, train, evaluate, predict):
-        each.add_argument("--nj", type=_at_least(1), default=1, metavar="N", help="parallel jobs (default: 1)")
+        each.add_argument("--nj", type=positive, default=1, metavar="N", help="parallel jobs (default: 1)")
     for each in (evaluate, predict):
         each.add_argument("--json", action="store_true", help="print JSON")
 
@@ -73,10 +79,10 @@ def register(commands: argparse._SubParsersAction) -> None:
         "--judgments", type=Path, metavar="TABLE", help="listeners' decisions, with columns judge, speaker and judgment"
     )
     evaluate.add_argument(
-        "--permutations", type=_at_least(0), default=0, metavar="N", help="shuffle the labels N times for a p-value"
+        "--permutations", type=_count, default=0, metavar="N", help="shuffle the labels N times for a p-value"
     )
     evaluate.add_argument(
-        "--repeats", type=_at_least(1), default=10, metavar="N", help="repeats of the five folds (default: 10)"
+        "--repeats", type=positive, default=10, metavar="N", help="repeats of the five folds (default: 10)"
     )
     evaluate.add_argument(
         "--leave-one-out",
@@ -84,7 +90,7 @@ def register(commands: argparse._SubParsersAction) -> None:
         help="test one speaker at a time, as is done anyway if a group has under five",
     )
     evaluate.add_argument(
-        "--seed", type=_at_least(0), default=0, metavar="N", help="for the splits and shuffles (default: 0)"
+        "--seed", type=_count, default=0, metavar="N", help="for the splits and shuffles (default: 0)"
     )
 
     predict.add_argument("--model", type=Path, required=True, help="from `assess train`; none is shipped")
@@ -101,17 +107,20 @@ def register(commands: argparse._SubParsersAction) -> None:
     )
 
 
-def _at_least(least: int) -> Callable[[str], int]:
-    def count(text: str) -> int:
-        if not least <= int(text) < 2**32:
-            raise argparse.ArgumentTypeError(f"must be a whole number from {least} up")
-        return int(text)
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**32:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 0 to {2**32 - 1}")
+    return int(text)
 
-    return count
+
+def _data(args: argparse.Namespace) -> "Data":
+    from msdasr.corpus.read import read_corpus
+
+    return read_corpus(args.data, need=["speaker"], allow_pipes=True) if args.allow_pipes else args.data
 
 
 def _measured(args: argparse.Namespace, *, labelled: bool) -> "assessment.FeatureTable":
-    table = assessment.features(args.data, args.features, labelled=labelled, jobs=args.nj)
+    table = assessment.features(_data(args), args.features, labelled=labelled, jobs=args.nj)
     table.require_speakers()
     for name, reason in table.refused.items():
         log.warning(f"Speaker {name} was left out: {reason}.")
@@ -150,9 +159,9 @@ def _evaluate(args: argparse.Namespace) -> None:
 
     judgments = assessment.read_judgments(args.judgments) if args.judgments else ()
     result = assessment.evaluate(
-        assessment.features(args.data, args.features, labelled=True, jobs=args.nj),
+        assessment.features(_data(args), args.features, labelled=True, jobs=args.nj),
         reference=args.reference_group,
-        compare=[other_features(args.data, other, jobs=args.nj) for other in args.compare],
+        compare=[other_features(_data(args), other, jobs=args.nj) for other in args.compare],
         judgments=judgments,
         repeats=args.repeats,
         leave_one_out=args.leave_one_out,
@@ -165,7 +174,7 @@ def _evaluate(args: argparse.Namespace) -> None:
 
 def _predict(args: argparse.Namespace) -> None:
     model = assessment.AssessmentModel.load(args.model)
-    predictions = model.predict(assessment.features(args.data, model.feature_set, jobs=args.nj))
+    predictions = model.predict(assessment.features(_data(args), model.feature_set, jobs=args.nj))
     for note in (NO_DIAGNOSIS, *model.cautions):
         log.warning(note)
     if args.json:
@@ -182,7 +191,7 @@ def _report(args: argparse.Namespace) -> None:
     from msdasr.storage import write_text
 
     page = assessment.speaker_report(
-        args.data,
+        _data(args),
         speaker=args.speaker,
         model=assessment.AssessmentModel.load(args.model) if args.model else None,
         reference=args.reference,

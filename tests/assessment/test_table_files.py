@@ -47,3 +47,8 @@ def test_a_speakers_rows_become_one_and_only_measurements_are_features(tmp_path)
 def test_unusable_tables(tmp_path, text, message):
     with pytest.raises(MsdasrError, match=message):
         read(tmp_path, text)
+
+
+def test_a_users_labels_keep_their_spelling_and_are_matched_without_case(tmp_path):
+    table = read(tmp_path, "speaker,group,x\na,PD,1\nb,PD,2\nc,Control,3\nd,CONTROL,4\n")
+    assert table.group_sizes("control") == {"Control": 2, "PD": 2}
