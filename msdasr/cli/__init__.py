@@ -14,8 +14,13 @@ from msdasr.errors import MsdasrError
 from msdasr.progress import log
 
 COMMANDS = (
+    "adapt",
+    "recognize",
+    "prompts",
     "train",
+    "lm",
     "score",
+    "assess",
 )  # fmt: skip
 
 
