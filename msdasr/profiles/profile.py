@@ -17,7 +17,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -300,10 +300,10 @@ def _takes(
     from msdasr.recognition.enrollment import Take
 
     front_end, items = models.baseline.settings.front_end, manifest.recordings
-    with workers(jobs) as mapper:
-        found = mapper(
-            lambda item: analysis(_audio_path(folder, item.id), front_end, folder / "cache" / item.id), items
-        )
+    # Without jobs the work stays on this thread, so a server's recognizer and its learning share one loaded encoder.
+    with workers(jobs) if jobs else nullcontext(map) as mapper:
+        paths = [_audio_path(folder, item.id) for item in items]
+        found = mapper(lambda path: analysis(path, front_end, folder / "cache" / path.stem), paths)
         pairs = list(progress(found, "Analysing recordings", len(items)))
     return [Take(item.id, item.text, clip) for item, (clip, _) in zip(items, pairs, strict=True)], [m for _, m in pairs]
 

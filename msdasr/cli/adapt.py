@@ -1,0 +1,81 @@
+"""``msdasr adapt``."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msdasr.cli.options import Commands, add_jobs, add_pipes
+
+if TYPE_CHECKING:
+    from msdasr.profiles.profile import Profile
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "adapt",
+        help="learn a voice from a few recordings",
+        description="Learn a voice from a few recordings. A profile that exists is added to.",
+    )
+    what = "a folder of recordings named by what was said, a table, or a Kaldi data directory"
+    parser.add_argument("data", metavar="DATA", type=Path, nargs="?", help=what)
+    parser.add_argument("-o", "--output", metavar="PROFILE", type=Path, required=True, help="the profile's folder")
+    parser.add_argument(
+        "--model", help="a shipped model's name, a model, or EXP/models; rebuilds a profile that exists"
+    )
+    parser.add_argument("--num-words", metavar="N", type=_count, help="use only the first N clips")
+    parser.add_argument("--words", metavar="FILE", type=Path, help="more phrases, one a line; they need no recording")
+    parser.add_argument("--wait", metavar="SECONDS", type=float, help="the quiet that ends a phrase in live use")
+    add_pipes(parser)
+    add_jobs(parser, cluster=False)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from msdasr.api import adapt
+
+    profile = adapt(
+        args.data,
+        args.output,
+        model=args.model,
+        phrases=args.words,
+        num_words=args.num_words,
+        wait=args.wait,
+        allow_pipes=args.allow_pipes,
+        jobs=args.nj,
+    )
+    _report(profile, args.output)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of 0 or more")
+    return int(text)
+
+
+def _report(profile: "Profile", folder: Path) -> None:
+    from msdasr.corpus.problems import listing
+    from msdasr.profiles.review import review
+    from msdasr.progress import log
+
+    manifest = profile.manifest
+    recorded = len({item.text for item in manifest.recordings} & manifest.phrases.keys())
+    log.info(f"Wrote {folder}, on the model '{manifest.model}'.")
+    log.info(f"Phrases: {len(manifest.phrases)} ({recorded} recorded, {len(manifest.phrases) - recorded} only typed).")
+    log.info(f"Recordings: {len(manifest.recordings)}, with {manifest.speech_seconds:.1f} s of speech.")
+    if manifest.level:
+        log.info(f"Started from the model for the severity level '{manifest.level}'.")
+    if manifest.recordings:
+        simpler = "" if manifest.transform == "full" else ", a simpler one than more speech would allow"
+        log.info(f"Transform of the voice: {manifest.transform}{simpler}.")
+    found = review(profile)
+    for item, why in found.suspects:
+        log.warning(f"Listen to {item.name or item.id}, which may not be '{item.text}': {why}")
+    if found.same:
+        log.warning(f"These sound the same, so reword them: {listing([' = '.join(group) for group in found.same])}.")
+    if found.close:
+        log.info(
+            f"Easily confused, being one sound apart: {listing([' / '.join(group) for group in found.close], 10)}."
+        )
+    if found.mistaken:
+        pairs = [f"{text} (heard as {heard})" for text, heard in found.mistaken.items()]
+        log.info(f"Another take of these would help most: {listing(pairs, 10)}.")

@@ -1,0 +1,160 @@
+"""``msdasr recognize``."""
+
+import argparse
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msdasr.cli.options import Commands, add_jobs, add_pipes
+from msdasr.errors import MsdasrError
+from msdasr.progress import log, progress
+
+if TYPE_CHECKING:
+    from msdasr.api import Recognizer
+    from msdasr.corpus.records import Utterance
+    from msdasr.live.endpoint import Segment
+
+Row = dict[str, Any]
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "recognize",
+        help="recognize recordings or a microphone",
+        description="Print a line of 'id words' for each clip. The id alone means no speech, rejected or unreadable.",
+    )
+    what = "audio files, or a folder, table or Kaldi data directory"
+    parser.add_argument("inputs", metavar="DATA | AUDIO", type=Path, nargs="*", help=what)
+    voice = parser.add_mutually_exclusive_group()
+    voice.add_argument("--model", help="a shipped model's name, a model, or EXP/models (default: the most accurate)")
+    voice.add_argument("--profile", type=Path, help="a voice that 'adapt' or 'serve' has learned")
+    grammar = parser.add_mutually_exclusive_group()
+    what = "one of these phrases in each clip (default: the profile's, or everyday phrases)"
+    grammar.add_argument("--words", metavar="FILE", type=Path, help=what)
+    grammar.add_argument("--loop", metavar="FILE", type=Path, help="any sequence of these phrases")
+    grammar.add_argument("--lm", metavar="ARPA", type=Path, help="what this n-gram model allows")
+    what = "give no words when unsure (default: only with --mic)"
+    parser.add_argument("--reject", action=argparse.BooleanOptionalAction, help=what)
+    parser.add_argument("--json", action="store_true", help="print an object a line, with confidence and alternatives")
+    stream = parser.add_mutually_exclusive_group()
+    stream.add_argument("--split", action="store_true", help="cut long recordings into utterances")
+    stream.add_argument("--mic", action="store_true", help="listen to the microphone until Ctrl+C")
+    parser.add_argument("--device", metavar="NAME", help="which microphone: its number, or part of its name")
+    what = "the quiet that ends an utterance, with --split or --mic (default: the profile's, or 2.5)"
+    parser.add_argument("--wait", metavar="SECONDS", type=float, help=what)
+    add_pipes(parser)
+    add_jobs(parser, cluster=False)
+    parser.set_defaults(run=partial(run, parser))
+
+
+def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
+    if args.mic == bool(args.inputs):
+        parser.error("give either recordings or --mic")
+    if args.device and not args.mic:
+        parser.error("--device needs --mic")
+    if args.wait is not None and not (args.mic or args.split):
+        parser.error("--wait needs --mic or --split")
+    if args.reject and (args.loop or args.lm):
+        parser.error("--reject needs a list of phrases: --loop and --lm give no confidence")
+
+    from msdasr.api import Recognizer
+    from msdasr.corpus.text import normalize
+    from msdasr.parallel import workers
+    from msdasr.profiles.manifest import DEFAULT_WAIT, checked_wait
+
+    clips = _clips(args.inputs, args.allow_pipes)
+    reject = (args.mic and not (args.loop or args.lm)) if args.reject is None else args.reject
+    recognizer = Recognizer(
+        args.model, profile=args.profile, phrases=args.words, loop=args.loop, lm=args.lm, reject=reject
+    )
+    if not (args.profile or args.words or args.loop or args.lm):
+        log.info(
+            f"Choosing among {len(recognizer.phrases)} everyday phrases, such as 'yes', 'water' and 'help me'."
+            " Give your own with --words or --profile."
+        )
+    usual = recognizer.profile.manifest.wait if recognizer.profile else DEFAULT_WAIT
+    wait = usual if args.wait is None else checked_wait(args.wait)
+
+    def show(rows: Iterable[Row]) -> int:
+        shown = unreadable = 0
+        for row in rows:
+            if row["status"] == "unreadable":
+                log.warning(row["error"])
+            shown, unreadable = shown + 1, unreadable + (row["status"] == "unreadable")
+            print(json.dumps(row) if args.json else f"{row['id']} {normalize(row['text'])}".rstrip(), flush=True)
+        if unreadable and shown > 1:
+            log.warning(f"{unreadable} of {shown} clips could not be read, and have no words.")
+        return int(unreadable == shown > 0)
+
+    if args.mic:
+        from msdasr.live.endpoint import utterances
+        from msdasr.live.microphone import microphone
+
+        with suppress(KeyboardInterrupt), closing(microphone(args.device)) as blocks:
+            show(_of_segment(recognizer, "mic", segment) for segment in utterances(blocks, wait))
+        return 0
+    if args.split:
+        with workers(args.nj) as mapper:
+            rows = mapper(lambda job: job(), (job for clip in clips for job in _split(recognizer, clip, wait)))
+            return show(progress(rows, "Recognizing"))
+    if len(clips) == 1:
+        return show([_of_clip(recognizer, clips[0])])  # outside a worker, an encoder may use every core
+    with workers(args.nj) as mapper:
+        return show(progress(mapper(partial(_of_clip, recognizer), clips), "Recognizing", len(clips)))
+
+
+def _clips(inputs: list[Path], allow_pipes: bool) -> "list[Utterance]":
+    from msdasr.corpus.recordings import from_audio_files
+
+    def lists_clips(path: Path) -> bool:
+        return path.is_dir() or path.suffix.lower() in (".tsv", ".csv", ".txt", ".scp")
+
+    if not any(map(lists_clips, inputs)):
+        return from_audio_files(inputs)
+    if len(inputs) > 1:
+        raise MsdasrError(
+            f"{next(filter(lists_clips, inputs))} is not audio. Give audio files, or one folder or table."
+        )
+    from msdasr.corpus.read import read_corpus
+
+    return read_corpus(inputs[0], allow_pipes=allow_pipes)
+
+
+def _of_clip(recognizer: "Recognizer", clip: "Utterance") -> Row:
+    from msdasr.corpus.audio import AudioError, load
+
+    try:
+        samples = load(clip)
+    except AudioError as error:
+        return _unreadable(clip.id, f"{error} --split does that." if "Cut it" in error.reason else str(error))
+    return {"id": clip.id, **asdict(recognizer.recognize(samples))}
+
+
+def _split(recognizer: "Recognizer", clip: "Utterance", wait: float) -> "Iterator[partial[Row]]":
+    """A job for each utterance of a recording."""
+    from msdasr.corpus.audio import AudioError, load, stream_audio
+    from msdasr.live.endpoint import utterances
+
+    try:
+        whole = not (clip.command or clip.start or clip.end)
+        segment = None
+        for segment in utterances(stream_audio(clip.path) if whole else [load(clip)], wait):
+            yield partial(_of_segment, recognizer, clip.id, segment)
+        if segment is None:
+            log.warning(f"{clip.id} holds no speech.")
+    except AudioError as error:
+        yield partial(_unreadable, clip.id, str(error))
+
+
+def _of_segment(recognizer: "Recognizer", name: str, segment: "Segment") -> Row:
+    start, end = round(segment.start, 2), round(segment.end, 2)
+    row = {"id": f"{name}-{start * 100:07.0f}-{end * 100:07.0f}", "start": start, "end": end}
+    return row | asdict(recognizer.recognize(segment.samples))
+
+
+def _unreadable(name: str, error: str) -> Row:
+    return {"id": name, "text": "", "status": "unreadable", "confidence": None, "alternatives": [], "error": error}
