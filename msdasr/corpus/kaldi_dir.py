@@ -12,6 +12,7 @@ from msdasr.corpus.records import Utterance
 from msdasr.corpus.scan import Scan
 from msdasr.corpus.table import parse_number
 from msdasr.corpus.textfile import Entry, read_keyed
+from msdasr.errors import MsdasrError
 from msdasr.storage import write_text
 
 # Each may come as utt2<label> or spk2<label>.
@@ -117,6 +118,8 @@ def write_kaldi_dir(utterances: Iterable[Utterance], folder: Path, *, wav_folder
     recordings: dict[str, str] = {}
     for clip, speaker, key in sorted(zip(clips, speakers, ids, strict=True), key=lambda named: named[2]):
         source = f"{clip.command} |" if clip.command else str(clip.path.absolute())
+        if not clip.command and (source.rstrip().endswith("|") or "\n" in source or "\r" in source):
+            raise MsdasrError(f"Kaldi would read the path {source!r} as a command or as two lines. Rename the file.")
         recording = recordings.setdefault(source, key) if segmented else key
         files["wav.scp"][recording] = source
         if segmented:
@@ -141,7 +144,8 @@ def write_kaldi_dir(utterances: Iterable[Utterance], folder: Path, *, wav_folder
 
 def _kaldi_names(clips: list[Utterance]) -> tuple[list[str], list[str]]:
     """Speakers and ids that sort alike. Python orders strings as the C locale orders their UTF-8."""
-    speakers = [_escape(clip.speaker or clip.id) for clip in clips]
+    named = {clip.speaker for clip in clips}  # a clip with no speaker is its own, under a name that no one else has
+    speakers = [_escape(clip.speaker) or _escape(clip.id) + "%" * (clip.id in named) for clip in clips]
     ids = [clip.id for clip in clips]
     pairs = list(zip(speakers, ids, strict=True))
     if sorted(pairs) != sorted(pairs, key=lambda pair: pair[1]):

@@ -1,6 +1,7 @@
 """Severity, from a label or from the percentage of consonants correct (PCC)."""
 
 import re
+import unicodedata
 
 from msdasr.corpus.records import Severity
 from msdasr.corpus.table import parse_number
@@ -21,6 +22,7 @@ MILD_PCC, SEVERE_PCC = 85.0, 50.0
 
 def parse_severity(label: str, pcc: str = "") -> tuple[Severity | None, float | None]:
     """The level and the PCC. A label wins over the PCC's band, and may itself be a PCC."""
+    label = unicodedata.normalize("NFKC", label)
     label, pcc = ("" if text.strip().lower() in _UNKNOWN else text.strip() for text in (label, pcc))
     if label[:1].isdigit():
         if label.isdecimal() and int(label) <= 10:

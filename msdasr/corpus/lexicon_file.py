@@ -9,11 +9,10 @@ from pathlib import Path
 from msdasr.corpus.phones import ARPABET
 from msdasr.corpus.problems import InputError, Problem
 from msdasr.corpus.text import normalize
-from msdasr.corpus.textfile import numbered_lines, read_text
+from msdasr.corpus.textfile import MAX_LINES, numbered_lines, read_text
 
 Phones = tuple[str, ...]
 
-MAX_ENTRIES = 500_000
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _PROBABILITY = re.compile(r"\d*[.,]\d+(e-?\d+)?|\d(e-\d+)?")
 _NOT_WORDS = {"!sil", "<eps>", "<s>", "</s>", "<sil>"}
@@ -21,9 +20,7 @@ _NOT_WORDS = {"!sil", "<eps>", "<s>", "</s>", "<sil>"}
 
 def read_lexicon(path: Path) -> dict[str, tuple[Phones, ...]]:
     """Each normalized word's pronunciations. CMUdict's phones lose their stress; any other set stays as it is."""
-    lines = numbered_lines(read_text(path))
-    if len(lines) > MAX_ENTRIES:
-        raise InputError(Problem(str(path), f"is over the limit of {MAX_ENTRIES:,} entries. Shorten it."))
+    lines = numbered_lines(read_text(path, max_lines=MAX_LINES))
     rows = [
         (number, unicodedata.normalize("NFC", line).partition(" # ")[0].split())
         for number, line in lines

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from msdasr.corpus.problems import InputError, Problem
 from msdasr.corpus.text import normalize
-from msdasr.corpus.textfile import numbered_lines, read_text
+from msdasr.corpus.textfile import MAX_LINES, numbered_lines, read_text
 
 MAX_PHRASES = 50_000
 MAX_CHARACTERS = 500  # in one phrase
 
 
 def read_phrases(path: Path) -> list[str]:
-    return parse_phrases(read_text(Path(path)), name=str(path))
+    return parse_phrases(read_text(Path(path), max_lines=MAX_LINES), name=str(path))
 
 
 def parse_phrases(text: str, *, name: str = "word list") -> list[str]:

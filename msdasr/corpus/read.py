@@ -84,6 +84,9 @@ def _read_folder(folder: Path, scan: Scan) -> None:
                 scan.left_out[f"not in {scan.form}'s layout"] += len(files) - len(matching)
             layout.read(matching, scan)
             return
+    if scan.need and (tables := sorted(folder.glob("[!.]*.[ct]sv"))):
+        message = "may describe this folder's recordings. Pass it in place of the folder, or move it away."
+        raise InputError(Problem(str(tables[0]), message))
     scan.form = "folder of recordings"
     read_recordings(folder, files, scan)
 

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msdasr.corpus.problems import InputError, Problem, listing
-from msdasr.corpus.textfile import read_text
+from msdasr.corpus.textfile import MAX_LINES, read_text
 from msdasr.storage import atomic
 
 _DELIMITERS = "\t,;|"
@@ -36,7 +36,7 @@ class Row(dict[str, str]):
 
 def parse_number(text: str) -> float:
     """A finite number with a decimal point or comma, and perhaps a percent sign."""
-    text = text.strip().removesuffix("%").strip().replace("−", "-")
+    text = unicodedata.normalize("NFKC", text).strip().removesuffix("%").strip().replace("−", "-")
     if not _NUMBER.fullmatch(text) or not math.isfinite(number := float(text.replace(",", "."))):
         raise ValueError(f"'{text}' is not a number")
     return number
@@ -48,7 +48,7 @@ def read_table(path: Path, need: Collection[str] = (), *, problems: list[Problem
     A row that cannot be read is an error, or is added to ``problems`` where that is given.
     """
     path = Path(path)
-    text = read_text(path)
+    text = read_text(path, max_lines=MAX_LINES)
     delimiter, header_line, header = _find_header(path, text, need)
     if twice := sorted({name for name in header if name and header.count(name) > 1}):
         raise InputError(Problem(f"{path}:{header_line}", f"has two columns named {listing(twice)}. Rename one."))
@@ -106,14 +106,15 @@ def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     while at < len(lines):
         cells, used = lines[at].split(delimiter), 1
         if '"' in lines[at]:
-            cells, used = _quoted_record(lines[at : at + 100], delimiter) or (cells, used)
+            ahead = lines[at : at + 100]
+            tight = [re.sub(f'" +(?={re.escape(delimiter)}|$)', '"', ahead[0])]  # typed with a space after the quote
+            cells, used = _quoted_record(ahead, delimiter) or _quoted_record(tight, delimiter) or (cells, used)
         yield at + 1, [cell.strip() for cell in cells]
         at += used
 
 
 def _quoted_record(lines: list[str], delimiter: str) -> tuple[list[str], int] | None:
-    spaced = re.compile(f'" +(?={re.escape(delimiter)}|$)')
-    reader = csv.reader((spaced.sub('"', s) for s in lines), delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         cells = next(reader)
     except csv.Error:

@@ -10,6 +10,7 @@ import webencodings
 from msdasr.corpus.problems import InputError, Problem
 
 MAX_BYTES = 64 << 20
+MAX_LINES = 500_000  # in a table, a Kaldi file, a word list or a lexicon
 _NEWLINE = re.compile(r"\r\n?|\n")
 
 
@@ -18,7 +19,7 @@ class Entry(NamedTuple):
     where: str
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, *, max_lines: int | None = None) -> str:
     """The text of a UTF-8 file, or of a UTF-16 file with a byte order mark."""
     try:
         with path.open("rb") as file:
@@ -35,6 +36,8 @@ def read_text(path: Path) -> str:
         raise InputError(Problem(f"{path}:{line}", f"is not UTF-8 text. {remedy}")) from error
     if "\0" in text:
         raise InputError(Problem(str(path), f"is not UTF-8 text. {remedy}"))
+    if max_lines and max(text.count("\n"), text.count("\r")) > max_lines:
+        raise InputError(Problem(str(path), f"is over the limit of {max_lines:,} lines. Split it."))
     return text
 
 
@@ -47,7 +50,7 @@ def numbered_lines(text: str) -> list[tuple[int, str]]:
 def read_keyed(path: Path, problems: list[Problem]) -> dict[str, Entry]:
     """Read lines of ``key value``. A key that comes twice is a problem that names both lines."""
     entries: dict[str, Entry] = {}
-    for number, line in numbered_lines(read_text(path)):
+    for number, line in numbered_lines(read_text(path, max_lines=MAX_LINES)):
         key, *value = line.split(maxsplit=1)
         key, where = unicodedata.normalize("NFC", key), f"{path}:{number}"
         if key in entries:

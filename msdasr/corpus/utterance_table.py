@@ -17,6 +17,8 @@ def read_utterance_table(path: Path, scan: Scan) -> None:
             rows.append(row)
         else:
             scan.problems.append(Problem(row.where, "has no path. Fill it in, or delete the row."))
+    if "speaker" in scan.need:
+        _check_spellings(rows, scan)
     folder = path.absolute().parent
     paths = [_locate(folder, row["path"]) for row in rows]
     for row, audio, name in zip(rows, paths, ids_from_paths(paths), strict=True):
@@ -41,6 +43,16 @@ def read_utterance_table(path: Path, scan: Scan) -> None:
             where=row.where,
         )
         scan.add(utterance, prompt=row.get("text", ""), severity=row.get("severity", ""), pcc=row.get("pcc", ""))
+
+
+def _check_spellings(rows: list[Row], scan: Scan) -> None:
+    """One person under two spellings would be both trained on and tested."""
+    first_rows: dict[str, Row] = {}
+    for name, row in {unicodedata.normalize("NFC", row["speaker"]): row for row in rows}.items():
+        key = unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").rstrip(".")
+        if (first := first_rows.setdefault(key, row)) is not row:
+            message = f"speaker '{name}' looks like '{first['speaker']}' at {first.where}. Spell them alike, or apart."
+            scan.problems.append(Problem(row.where, message))
 
 
 def _locate(folder: Path, typed: str) -> Path:

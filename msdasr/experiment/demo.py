@@ -14,14 +14,14 @@ from msdasr.experiment.demo_words import WORDS
 from msdasr.progress import progress
 
 # eSpeak NG's variants. No voice of the corpus is heard in the typical speech.
-_TYPICAL_VOICES = "m1 f1 m2 f2 m3 f3 Andy Annie Denis linda Gene steph Lee aunty Mario belinda Michael anika paul john"
-_CORPUS_VOICES = "m4 f4 m7 Andrea m6 f5 quincy steph2 m5 Alicia travis steph3"
+_TYPICAL_VOICES = "m1 f1 m2 f2 m4 f3 Andy f4 Gene linda f5 Lee aunty Mario Andrea Michael Alicia anika paul john"
+_CORPUS_VOICES = "m7 Annie m3 steph2 m6 belinda quincy steph3 m5 steph travis Denis"  # all of one natural pace
 # Each severity with its degree of impairment, from 0 to 1.
 _CONTROLS = (("control", 0.0),) * 4
 _MILD = (("mild", 0.2), ("mild", 0.35), ("mild", 0.25), ("mild", 0.3))
 _MILD_TO_SEVERE = (("moderate", 0.65), ("severe", 1.0), ("moderate", 0.75), ("moderate", 0.85))
 _FIRST_SESSION, _LATER_SESSION = 104, 30  # words
-_TYPICAL_CLIPS = 28  # for each voice
+_TYPICAL_CLIPS = 34  # for each voice
 _WINDOW, _HOP = 512, 128
 
 
@@ -101,7 +101,8 @@ def _say(text: str, speaker: _Speaker, form: float, room: np.ndarray | None, ran
         pitch=round(speaker.pitch + random.uniform(-8, 8)),
         pitch_range=round(55 - 40 * speaker.impairment),
     )
-    samples = np.pad(samples, random.integers(RATE // 10, RATE // 4, 2))
+    loud = np.flatnonzero(np.abs(samples) > 0.02 * np.abs(samples).max())  # some voices trail off in a long echo
+    samples = np.pad(samples[: loud[-1] + RATE // 50], random.integers(RATE // 10, RATE // 4, 2))
     if speaker.impairment:
         samples = _impair(samples, speaker.impairment * random.uniform(0.8, 1.2) / form, random)
     if room is not None:

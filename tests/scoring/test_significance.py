@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from msdasr.scoring.significance import McNemar, mcnemar, mcnemar_p, wer_interval
+from msdasr.scoring.wer import Counts
+
+RIGHT, WRONG = Counts(1), Counts(1, substitutions=1)
+
+
+def test_only_discordant_clips_count():
+    first, second = [RIGHT, WRONG] + [WRONG] * 5, [RIGHT, WRONG] + [RIGHT] * 5
+    assert mcnemar(first, second) == McNemar(0, 5, 0.0625)
+    assert mcnemar(first, first).p == 1
+
+
+@given(st.integers(0, 2000), st.integers(1, 2000))
+def test_p_is_the_binomial_test(b, c):
+    assert mcnemar_p(b, c) == pytest.approx(stats.binomtest(b, b + c).pvalue, rel=1e-8, abs=1e-250)
+
+
+@pytest.mark.parametrize("wrong", [0, 7, 40])
+def test_single_words_get_the_exact_interval(wrong):
+    expected = 100 * np.array(stats.binomtest(wrong, 40).proportion_ci())
+    assert wer_interval([WRONG] * wrong + [RIGHT] * (40 - wrong)) == pytest.approx(expected, abs=1e-6)
+
+
+def test_sentences_get_the_bootstrap_over_clips():
+    random = np.random.default_rng(1)
+    words = random.integers(1, 20, 200)
+    errors = random.binomial(words, random.beta(1, 3, 200))
+    expected = stats.bootstrap(
+        (errors, words), lambda e, w, axis: 100 * e.sum(axis) / w.sum(axis), paired=True, method="percentile", rng=0
+    )
+    counts = [Counts(int(w), int(e)) for w, e in zip(words, errors, strict=True)]
+    assert wer_interval(counts) == pytest.approx(tuple(expected.confidence_interval), abs=0.2)
