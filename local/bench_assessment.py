@@ -4,7 +4,6 @@ Needs the dev extra. All times are CPU seconds on one thread.
 """
 
 import argparse
-import operator
 import tempfile
 import time
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 import parselmouth
+import soundfile
 from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold
 from sklearn.pipeline import make_pipeline
@@ -28,13 +28,13 @@ from msdasr.assessment.formants import formants
 from msdasr.assessment.joining import join
 from msdasr.assessment.measures import measure
 from msdasr.assessment.speakers import PAPER_GROUPS, FeatureTable
-from msdasr.corpus.audio import RATE, load, write_wav
+from msdasr.corpus.audio import RATE, load
 from msdasr.corpus.records import Utterance
 from msdasr.features.voicing import voiced_frames
 
 T = TypeVar("T")
 CLIPS = 100
-GAINS_DB = (6, -10, -20)
+GAINS = ((6, "FLOAT"), (-40, "FLOAT"), (-20, "PCM_16"))  # dB; 16 bits add rounding noise
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:
@@ -111,16 +111,17 @@ def new_speakers(table: FeatureTable, folder: Path, corpora: list[Path]) -> None
     """Whether gain changes a class, and whom a model of simulated speech refuses."""
     model = assessment.train(table)
     fresh = [clip for own in by_speaker(assessment.simulate(folder / "new", seed=1)).values() for clip in own]
-    before = [prediction.group for prediction in model.predict(assessment.features(fresh))]
-    print(
-        f"\nA model of simulated speech gives no class to {before.count(None)} of {len(before)} new simulated speakers"
-    )
-    for decibels in GAINS_DB:
-        scaled = [replace(clip, path=folder / "scaled" / clip.path.name) for clip in fresh]
+    before = model.predict(assessment.features(fresh))
+    refused = sum(prediction.group is None for prediction in before)
+    print(f"\nA model of simulated speech gives no class to {refused} of {len(before)} new simulated speakers")
+    for decibels, subtype in GAINS:
+        scaled = [replace(clip, path=folder / clip.path.name) for clip in fresh]
         for clip, copy in zip(fresh, scaled, strict=True):
-            write_wav(copy.path, load(clip) * 10 ** (decibels / 20))
-        after = [prediction.group for prediction in model.predict(assessment.features(scaled))]
-        print(f"  at {decibels:+} dB, stored in 16 bits, the result changes for {sum(map(operator.ne, before, after))}")
+            soundfile.write(copy.path, load(clip) * 10 ** (decibels / 20), RATE, subtype)
+        after = model.predict(assessment.features(scaled))
+        changed = [old for old, new in zip(before, after, strict=True) if old.group != new.group]
+        close = sum("close call" in " ".join(old.notes) for old in changed)
+        print(f"  {decibels:+} dB as {subtype}: the result changes for {len(changed)}, {close} of them close calls")
     for corpus in corpora:
         real: list[Utterance] = []
         for own in by_speaker(corpus).values():

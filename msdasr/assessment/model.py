@@ -18,6 +18,7 @@ from msdasr.storage import load_bundle, save_bundle
 KIND, VERSION = "speech assessment model", 1
 MIN_SPEECH_SECONDS = 3.0
 NOVELTY_LIMIT = 1.5  # times the distance within which nine in ten training speakers have a neighbour
+CLOSE_MARGIN = 0.1
 SVM_ARRAYS = ("selected_", "mean_", "scale_", "support_vectors_", "dual_coef_", "intercept_")
 
 
@@ -121,6 +122,9 @@ class AssessmentModel:
             name: float(svm.decision_function(row[None])[0])
             for name, svm in zip(self.classifier.svm_names(), self.classifier.svms_, strict=True)
         }
+        deciding = list(margins.values())[: None if next(iter(margins.values())) >= 0 else 1]
+        if min(map(abs, deciding)) < CLOSE_MARGIN:
+            notes.append("This is a close call: a little noise in the recording could change the class.")
         return Prediction(speaker.name, str(self.classifier.predict(row[None])[0]), margins=margins, notes=notes)
 
     @cached_property

@@ -1,6 +1,6 @@
 """A printable report on one speaker."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from msdasr.assessment.extraction import Data, by_speaker, features, readable
 from msdasr.assessment.joining import Joined, UnmeasurableError, join
 from msdasr.assessment.measures import MEASURES, NAMES, Measure, measure
 from msdasr.assessment.model import MIN_SPEECH_SECONDS, AssessmentModel
-from msdasr.assessment.recognition import Recognition, phone_confusions, word_counts
+from msdasr.assessment.recognition import NOTHING, Recognition, phone_confusions, recognize, word_counts
 from msdasr.assessment.sessions import sessions
 from msdasr.assessment.speakers import REFERENCE, FeatureTable, find_group
 from msdasr.assessment.timing import TIMING, timing
@@ -19,6 +19,7 @@ from msdasr.corpus.problems import listing
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError, UnknownChoiceError
 from msdasr.features.activity import has_speech
+from msdasr.recognition.model import Model
 from msdasr.scoring.pages import render
 from msdasr.scoring.wer import count_errors
 from msdasr.severity import measures as kim
@@ -47,7 +48,9 @@ PLOTTED = (
     "f2_std_hz",
     "spectral_sparsity_mean",
 )
-MOST_CONFUSIONS, SESSIONS_ACROSS, FEW_REFERENCES = 12, 6, 10
+MOST_CONFUSIONS, MOST_MISSING = 12, 5
+SESSIONS_ACROSS = 6
+FEW_REFERENCES = 10
 CLIPPED_SHARE = 0.001
 
 
@@ -58,13 +61,13 @@ def speaker_report(
     model: AssessmentModel | None = None,
     reference: Data | None = None,
     reference_group: str | None = None,
-    recognize: Callable[[Clips], Recognition] | None = None,
+    recognizer: Model | None = None,
 ) -> str:
     """One self-contained HTML page.
 
     ``model`` adds a class, and its reference speakers for comparison. ``reference`` supplies other speakers to compare
-    with, as recordings or a feature table. ``recognize`` takes the recordings that have prompts, and adds word
-    accuracy, phone confusions and two of the severity measures.
+    with, as recordings or a feature table. ``recognizer``, such as ``Recognizer().model``, adds word accuracy,
+    phone confusions and two of the severity measures.
     """
     name, utterances = _one_speaker(data, speaker)
     by_session = sessions(utterances)
@@ -76,7 +79,8 @@ def speaker_report(
     except UnmeasurableError as error:
         raise UnmeasurableError(f"There is no report for '{name}': {error}.") from error
     prompted = {clip: samples for clip, samples in clips.items() if clip.text}
-    recognition = recognize(prompted) if recognize and prompted else None
+    recognition = recognize(recognizer, prompted) if recognizer and prompted else None
+    errors = phone_confusions(recognition, list(clips)) if recognition else []
     others = group.values if group else np.zeros((0, len(NAMES)))
     mean, std = (others.mean(axis=0), others.std(axis=0, ddof=1)) if group else np.full((2, len(NAMES)), np.nan)
     spread = np.where(std > 0, std, np.nan)
@@ -99,7 +103,8 @@ def speaker_report(
         prompted=bool(prompted),
         recognition=recognition,
         counts=recognition and word_counts(recognition, list(clips)),
-        confusions=recognition and phone_confusions(recognition, list(clips))[:MOST_CONFUSIONS],
+        confusions=[row for row in errors if row.heard != NOTHING][:MOST_CONFUSIONS],
+        missing=[row for row in errors if row.heard == NOTHING][:MOST_MISSING],
         change=_change(per_session, by_session),
         number=_number,
     )

@@ -95,6 +95,12 @@ def register(commands: argparse._SubParsersAction) -> None:
 
     predict.add_argument("--model", type=Path, required=True, help="from `assess train`; none is shipped")
 
+    report.add_argument(
+        "--recognizer",
+        default="mfcc",
+        metavar="MODEL",
+        help="for word accuracy and phone confusions: a shipped model, a model file, or none (default: mfcc)",
+    )
     report.add_argument("--speaker", metavar="NAME", help="whom to report on, if DATA holds several")
     report.add_argument(
         "--model", type=Path, help="from `assess train`: adds a class, and its reference group for comparison"
@@ -188,6 +194,7 @@ def _predict(args: argparse.Namespace) -> None:
 
 
 def _report(args: argparse.Namespace) -> None:
+    from msdasr.severity.models import load_models
     from msdasr.storage import write_text
 
     page = assessment.speaker_report(
@@ -196,6 +203,7 @@ def _report(args: argparse.Namespace) -> None:
         model=assessment.AssessmentModel.load(args.model) if args.model else None,
         reference=args.reference,
         reference_group=args.reference_group,
+        recognizer=None if args.recognizer == "none" else load_models(args.recognizer).baseline,
     )
     write_text(args.output, page)
     log.info(f"Wrote {args.output}. {NO_DIAGNOSIS}")

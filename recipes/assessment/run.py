@@ -16,6 +16,7 @@ from msdasr.assessment.speakers import REFERENCE
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
 from msdasr.progress import log
+from msdasr.severity.models import load_models
 from msdasr.storage import write_text
 
 LEVELS = {"mild": "mild", "moderate": "mild-to-severe", "severe": "mild-to-severe"}
@@ -62,7 +63,13 @@ def run(args: argparse.Namespace) -> None:
         assessment.train(table, reference=reference).save(exp / "model.safetensors")
         # The model has seen every speaker, so its class for one of them would show nothing: compare measures only.
         last = [speaker.name for speaker in table.speakers if speaker.group != reference][-1]
-        page = assessment.speaker_report(clips, speaker=last, reference=table_file, reference_group=reference)
+        page = assessment.speaker_report(
+            clips,
+            speaker=last,
+            reference=table_file,
+            reference_group=reference,
+            recognizer=load_models("mfcc").baseline,
+        )
         write_text(exp / "report.html", page)
 
 

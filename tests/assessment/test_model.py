@@ -57,3 +57,12 @@ def test_columns_are_matched_by_name(clouds, table):
     assert model.predict(replace(known, names=known.names[::-1], speakers=flipped)) == model.predict(known)
     with pytest.raises(MsdasrError, match="lacks 12 of its 12 columns"):
         model.predict(table)
+
+
+def test_a_speaker_between_two_groups_is_a_close_call(clouds):
+    known = clouds(sizes=(12, 12), shift=2, width=2)
+    path = [replace(known.speakers[0], values=np.array([2 - step, step])) for step in np.linspace(0, 2, 200)]
+    predictions = train(known).predict(replace(known, speakers=path))
+    turn = [prediction.group for prediction in predictions].index("dysarthria")
+    assert "close call" in predictions[turn].notes[0]
+    assert predictions[0].notes == predictions[-1].notes == []

@@ -8,7 +8,9 @@ from msdasr.assessment import speaker_report
 from msdasr.assessment.recognition import Decoding, Recognition, phone_confusions
 from msdasr.assessment.sessions import sessions
 from msdasr.corpus.lexicon import Lexicon
+from msdasr.corpus.read import read_corpus
 from msdasr.errors import MsdasrError
+from msdasr.severity.models import load_models
 
 LEXICON = Lexicon("file", {"bat": (("B", "AE", "T"),), "pat": (("P", "AE", "T"),), "at": (("AE", "T"),)})
 
@@ -35,10 +37,11 @@ def test_a_model_gives_a_class_and_its_reference_group(clips, table, model):
     assert list(map(float, row(page, "Loudness peaks"))) == pytest.approx(expected, abs=0.05)
 
 
-def test_sessions_recognition_and_a_reference_without_the_speaker(clips):
+def test_sessions_recognition_and_a_reference_without_the_speaker(clips, monkeypatch):
     own = [replace(clips[0], text="bat", date="2025-3-1"), replace(clips[1], text="pat", date="2024/12/31")]
     decodings = {clip.id: Decoding("pat", np.arange(9.0)) for clip in own}
-    page = speaker_report(own, reference=clips[:8], recognize=lambda _: Recognition(decodings, LEXICON, ""))
+    monkeypatch.setattr("msdasr.assessment.report.recognize", lambda *_: Recognition(decodings, LEXICON, ""))
+    page = speaker_report(own, reference=clips[:8], recognizer=True)
     assert "Against 3 simulated reference speakers" in page and "Prompts differ" in page
     assert "<strong>50.0%</strong>" in page and "<td>B</td><td>P</td>" in page
     assert page.index("2024-12-31") < page.index("2025-03-01")
@@ -64,3 +67,13 @@ def test_undated_sessions_are_in_natural_order(clips):
 def test_the_speaker_must_be_clear(clips):
     with pytest.raises(MsdasrError, match="--speaker: simulated01"):
         speaker_report(clips)
+
+
+def test_the_shipped_recognizer_scores_true_prompts_above_wrong_ones(real_data):
+    data = read_corpus(real_data / "librispeech" / "train-clean-5")
+    first, second = [clip for clip in data if clip.speaker == data[0].speaker][:2]
+    swapped = [replace(first, text=second.text), replace(second, text=first.text)]
+    right, wrong = (speaker_report(own, recognizer=load_models("mfcc").baseline) for own in ([first, second], swapped))
+    accuracy = [float(re.search(r"accuracy is <strong>(.*?)%", page.replace("−", "-"))[1]) for page in (right, wrong)]
+    assert accuracy[0] > 60 and accuracy[1] < 20
+    assert np.isfinite(float(row(right, "Log-likelihood, kurtosis")[0]))
