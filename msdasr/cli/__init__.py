@@ -18,7 +18,9 @@ COMMANDS = (
     "recognize",
     "prompts",
     "train",
+    "align",
     "lm",
+    "kaldi",
     "score",
     "assess",
 )  # fmt: skip

@@ -1,0 +1,1 @@
+"""Kaldi's files, both ways. Nothing here runs Kaldi."""

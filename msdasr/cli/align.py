@@ -1,0 +1,49 @@
+"""``msdasr align``."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msdasr.cli.options import Commands, add_data, add_jobs
+
+if TYPE_CHECKING:
+    from msdasr.recognition.model import Model
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("align", help="write word and phone times as CTM and Praat TextGrids")
+    add_data(parser)
+    parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True, help="the folder to write")
+    add_voice(parser)
+    add_jobs(parser, cluster=False)
+    parser.set_defaults(run=run)
+
+
+def add_voice(parser: argparse.ArgumentParser) -> None:
+    voice = parser.add_mutually_exclusive_group()
+    voice.add_argument("--model", help="a shipped model's name, a model, or EXP/models (default: the most accurate)")
+    voice.add_argument("--profile", type=Path, help="a voice that 'adapt' or 'serve' has learned")
+
+
+def model_from(args: argparse.Namespace) -> "Model":
+    from msdasr.profiles.profile import Profile
+    from msdasr.severity.models import load_models
+
+    return Profile(args.profile).model if args.profile else load_models(args.model).unadapted
+
+
+def run(args: argparse.Namespace) -> None:
+    from msdasr.corpus.read import read_corpus
+    from msdasr.hmm.grammars import Disfluency
+    from msdasr.parallel import workers
+    from msdasr.progress import log
+    from msdasr.recognition.alignment import analyse_corpus
+    from msdasr.recognition.alignment_files import write_alignments
+
+    utterances, model = read_corpus(args.data, need={"text"}, allow_pipes=args.allow_pipes), model_from(args)
+    args.output.mkdir(parents=True, exist_ok=True)
+    with workers(args.nj) as mapper:
+        pauses = Disfluency(pause=model.disfluency.pause)  # with restarts, a word could have several beginnings
+        clips = analyse_corpus(model, utterances, mapper, align=True, disfluency=pauses)
+        count = write_alignments(model, clips, args.output)
+    log.info(f"Wrote words.ctm, phones.ctm and TextGrids for {count} of {len(utterances)} clips in {args.output}.")
