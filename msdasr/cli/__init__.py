@@ -14,6 +14,7 @@ from msdasr.errors import MsdasrError
 from msdasr.progress import log
 
 COMMANDS = (
+    "serve",
     "adapt",
     "recognize",
     "prompts",

@@ -21,7 +21,7 @@ _MEDIAN = 5  # a click is shorter than half of this
 _MIN_RUN = 8  # the shortest sound that starts an utterance or keeps it open
 _MARGIN = 40  # kept on each side, for weak sounds
 _ROOM = 1000  # of the past, from which the noise floor is taken
-_LOOK_BACK = 500  # held while all is quiet, since speech at the very start shows only once the floor is known
+_LOOK_BACK = 800  # held while all is quiet, since speech at the very start shows only once the floor is known
 
 
 @dataclass(frozen=True, eq=False)

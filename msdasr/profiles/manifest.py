@@ -48,7 +48,8 @@ class Manifest:
                 raise MsdasrError(
                     f"{where} has format version {version}, and this release reads up to {FORMAT}. Upgrade msdasr."
                 )
-            manifest = cls(**fields | {"recordings": tuple(Recording(**item) for item in fields["recordings"])})
+            fields["recordings"] = tuple(Recording(**item) for item in fields["recordings"])
+            manifest = cls(**fields)
             ids = [manifest.base, manifest.voice, *(item.id for item in manifest.recordings)]
             texts = [manifest.name, *manifest.phrases.values()]
             texts += [text for item in manifest.recordings for text in (item.text, item.name)]

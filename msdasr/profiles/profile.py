@@ -128,13 +128,13 @@ class Profile:
     def add_phrases(self, phrases: Phrases) -> None:
         """They work at once, recorded or not. A phrase that is already there takes the new spelling."""
         typed = as_phrases(phrases)
-        with self._changing() as manifest:
+        with self.locked() as manifest:
             self._commit(self._with_phrases(manifest, manifest.phrases | typed))
 
     def remove_phrases(self, phrases: Iterable[str]) -> None:
         """Their recordings stay, and go on teaching the voice."""
         unwanted = set(map(normalize, [phrases] if isinstance(phrases, str) else phrases))
-        with self._changing() as manifest:
+        with self.locked() as manifest:
             self._commit(replace(manifest, phrases={k: v for k, v in manifest.phrases.items() if k not in unwanted}))
 
     def learn(self, text: str, audio: Audio, *, rate: float = RATE) -> Recording:
@@ -144,7 +144,7 @@ class Profile:
 
     def learn_all(self, takes: Iterable[Spoken], *, jobs: int | None = None) -> list[Recording]:
         """Add all of the takes, or none. Audio that the profile already holds only gets its new text."""
-        with self._changing() as manifest:
+        with self.locked() as manifest:
             held = {item.id: item for item in manifest.recordings}
             phrases, added, written = dict(manifest.phrases), [], []
             try:
@@ -172,7 +172,7 @@ class Profile:
 
     def forget(self, recording_id: str) -> None:
         """Delete a recording, and all that was learned from it."""
-        with self._changing() as manifest:
+        with self.locked() as manifest:
             kept = tuple(item for item in manifest.recordings if item.id != recording_id)
             if len(kept) == len(manifest.recordings):
                 raise MsdasrError(f"The profile has no recording '{recording_id}'.")
@@ -182,20 +182,39 @@ class Profile:
     def rebuild(self, model: str | os.PathLike[str] | None = None, *, jobs: int | None = None) -> None:
         """Learn the voice again from its recordings, on another model (default: the most accurate shipped one)."""
         models = _load_models(model)
-        with self._changing() as manifest:
+        with self.locked() as manifest:
             models.baseline.pronounce(word for phrase in manifest.phrases for word in phrase.split())
             self._commit(_with_voice(self.folder, _with_base(self.folder, manifest, models, model), models, jobs))
 
     def configure(self, *, name: str | None = None, wait: float | None = None) -> None:
         """``wait`` is the seconds of quiet that end a phrase."""
-        with self._changing() as manifest:
+        with self.locked() as manifest:
             name = manifest.name if name is None else checked_name(name)
             self._commit(replace(manifest, name=name, wait=manifest.wait if wait is None else checked_wait(wait)))
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the phrases, settings and recordings as one zip file, which only its owner can read."""
+        from msdasr.profiles.archive import write_archive
+
+        with atomic(Path(path)) as scratch:
+            scratch.touch(0o600)
+            with scratch.open("wb") as file:
+                write_archive(self, file)
+
+    @staticmethod
+    def from_export(
+        path: str | os.PathLike[str], folder: str | os.PathLike[str], *, model: str | os.PathLike[str] | None = None
+    ) -> "Profile":
+        """Make a profile from what `export` wrote, by learning its recordings on ``model``."""
+        from msdasr.profiles.archive import read_archive
+
+        with Path(path).open("rb") as file:
+            return read_archive(file, Path(folder), model)
 
     def delete(self) -> None:
         """Delete the folder, with every recording."""
         folder = self.folder.resolve()
-        with self._changing():
+        with self.locked():
             for path in sorted(folder.iterdir(), key=lambda path: path.name == FILE):  # last, so a kill hides nothing
                 if path.is_dir() and not path.is_symlink():
                     shutil.rmtree(path)
@@ -216,11 +235,12 @@ class Profile:
 
     def takes(self) -> "tuple[list[Take], list[ClipMeasures]]":
         """The recordings, as enrollment takes them."""
-        with _locked(self.folder):
-            return _takes(self.folder, self.manifest, self.base, None)
+        with self.locked() as manifest:
+            return _takes(self.folder, manifest, self.base, None)
 
     @contextmanager
-    def _changing(self) -> Iterator[Manifest]:
+    def locked(self) -> Iterator[Manifest]:
+        """Keep every writer out, this thread's other calls included."""
         self.manifest  # noqa: B018 (the lock would bring a deleted folder back)
         with _locked(self.folder):
             manifest = self.manifest

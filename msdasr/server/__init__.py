@@ -1,0 +1,1 @@
+"""``msdasr serve``: the page, its HTTP API, and the Wyoming port."""

@@ -1,0 +1,49 @@
+"""``msdasr serve``."""
+
+import argparse
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from msdasr.cli.options import Commands
+
+
+def register(commands: Commands) -> None:
+    summary = "a page on this computer, for teaching it a voice and speaking through it"
+    parser = commands.add_parser("serve", help=summary, description=f"Serve {summary}.")
+    parser.add_argument("--profiles", metavar="DIR", type=Path, help="where profiles live (default: your data folder)")
+    parser.add_argument("--model", help="for new profiles: a shipped model's name, a model, or EXP/models")
+    parser.add_argument("--port", type=_port, default=8765, help="default: 8765; 0 takes any that is free")
+    parser.add_argument("--open", action="store_true", help="open the page in a browser")
+    remote = parser.add_argument_group("for a tablet or another device")
+    remote.add_argument("--host", default="127.0.0.1", help="the address to listen on; any but loopback needs --cert")
+    remote.add_argument(
+        "--cert", metavar="PEM", type=Path, help="serve HTTPS with this certificate, and ask for a token"
+    )
+    remote.add_argument("--key", metavar="PEM", type=Path, help="the certificate's private key")
+    wyoming = parser.add_argument_group("for Home Assistant")
+    wyoming.add_argument("--wyoming", metavar="PROFILE", help="offer this profile over Wyoming, which has no password")
+    wyoming.add_argument("--wyoming-host", metavar="HOST", default="127.0.0.1", help="default: 127.0.0.1")
+    wyoming.add_argument("--wyoming-port", metavar="PORT", type=_port, default=10300, help="default: 10300")
+    parser.set_defaults(run=partial(run, parser))
+
+
+def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
+    if bool(args.cert) != bool(args.key):
+        parser.error("--cert and --key go together")
+
+    import platformdirs
+
+    from msdasr.server.hosting import Wyoming, serve
+    from msdasr.server.shelf import Shelf
+
+    shelf = Shelf(args.profiles or platformdirs.user_data_path("msdasr", appauthor=False) / "profiles", args.model)
+    wyoming = Wyoming(args.wyoming, args.wyoming_host, args.wyoming_port) if args.wyoming else None
+    with suppress(KeyboardInterrupt):
+        serve(shelf, args.host, args.port, cert=args.cert, key=args.key, wyoming=wyoming, browser=args.open)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a port from 0 to 65535")
+    return int(text)

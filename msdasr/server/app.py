@@ -1,0 +1,55 @@
+"""The web application: the page, the API, and how errors become answers."""
+
+import errno
+import mimetypes
+from collections.abc import Collection
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
+
+from msdasr.errors import MsdasrError
+from msdasr.server import listening, routes
+from msdasr.server.guard import LOOPBACK, Guard
+from msdasr.server.shelf import NotFoundError, Shelf
+
+MAX_BODY_BYTES = 32 << 20  # a minute of 48 kHz stereo floats fits
+
+mimetypes.add_type("text/javascript", ".js")  # the registry of Windows may say otherwise, and browsers then refuse it
+
+
+def create_app(shelf: Shelf, *, hosts: Collection[str] = LOOPBACK, token: str | None = None) -> Guard:
+    app = FastAPI(
+        title="msdasr",
+        version=version("msdasr"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # both of these pages load scripts from the internet
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        max_body_size=MAX_BODY_BYTES,
+    )
+    app.state.shelf = shelf
+    app.include_router(routes.router)
+    app.include_router(listening.router)
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
+    for kind in (MsdasrError, OSError, RequestValidationError, ClientDisconnect):
+        app.add_exception_handler(kind, _explain)
+    return Guard(app, hosts, token)
+
+
+def _explain(_request: Request, error: Exception) -> JSONResponse:
+    status, detail = 404 if isinstance(error, NotFoundError) else 422, str(error)
+    if isinstance(error, RequestValidationError):
+        detail = " ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors())
+    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        status, detail = (
+            507,
+            "The disk is full, so this was not saved. All else is safe. Free some space and try again.",
+        )
+    elif isinstance(error, OSError):
+        status, detail = 500, f"The profile could not be read or written ({error.strerror})."
+    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status)

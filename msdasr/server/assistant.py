@@ -1,0 +1,93 @@
+"""One profile as a Wyoming speech-to-text service, the kind that Home Assistant uses."""
+
+import asyncio
+from contextlib import suppress
+from importlib.metadata import version
+
+import numpy as np
+from wyoming.asr import Transcript
+from wyoming.audio import AudioChunk, AudioChunkConverter, AudioStart, AudioStop
+from wyoming.error import Error
+from wyoming.event import Event
+from wyoming.info import AsrModel, AsrProgram, Attribution, Describe, Info
+from wyoming.server import AsyncEventHandler
+
+from msdasr.corpus.audio import MAX_RATE, MIN_RATE, RATE
+from msdasr.errors import MsdasrError
+from msdasr.live.endpoint import MAX_SECONDS
+from msdasr.progress import log
+from msdasr.server.shelf import Shelf
+
+MAX_EVENT_BYTES = 4 << 20
+
+
+class _LimitedReader:
+    """The protocol's reader would hold an event of any length that its header claims."""
+
+    def __init__(self, reader: asyncio.StreamReader) -> None:
+        self._reader, self.readline = reader, reader.readline
+
+    async def readexactly(self, size: int) -> bytes:
+        if size > MAX_EVENT_BYTES:
+            raise ConnectionAbortedError
+        return await self._reader.readexactly(size)
+
+
+class _Conversation(AsyncEventHandler):
+    def __init__(self, shelf: Shelf, key: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        super().__init__(_LimitedReader(reader), writer)  # type: ignore[arg-type]
+        self._shelf, self._key = shelf, key
+        self._start()
+
+    def _start(self) -> None:
+        self._audio, self._converter = bytearray(), AudioChunkConverter(rate=RATE, width=2, channels=1)
+
+    async def handle_event(self, event: Event) -> bool:
+        try:
+            if Describe.is_type(event.type):
+                await self.write_event((await asyncio.to_thread(self._describe)).event())
+            elif AudioStart.is_type(event.type):
+                self._start()
+            elif AudioChunk.is_type(event.type):
+                self._hear(event)
+            elif AudioStop.is_type(event.type):
+                await self.write_event(Transcript(await asyncio.to_thread(self._transcribe)).event())
+                self._start()
+        except MsdasrError as error:
+            log.warning(f"Wyoming: {error}")
+            await self.write_event(Error(str(error)).event())
+            return False
+        return True
+
+    def _hear(self, event: Event) -> None:
+        form = [event.data.get(name) for name in ("rate", "width", "channels")]
+        if form[0] not in range(MIN_RATE, MAX_RATE + 1) or form[1] not in (2, 4) or form[2] not in (1, 2):
+            raise MsdasrError("Send 16-bit or 32-bit audio in one or two channels, at a usual rate.")
+        chunk = AudioChunk.from_event(event)
+        if len(chunk.audio) % (chunk.width * chunk.channels):
+            raise MsdasrError("Send whole samples.")
+        if len(self._audio) / 2 / RATE + chunk.seconds > MAX_SECONDS:
+            raise MsdasrError(f"The audio is longer than the limit of {MAX_SECONDS} seconds.")
+        self._audio += self._converter.convert(chunk).audio
+
+    def _transcribe(self) -> str:
+        samples = np.frombuffer(bytes(self._audio), "<i2")
+        return self._shelf.voice(self._key).recognizer.recognize(samples).text if len(samples) >= RATE // 10 else ""
+
+    def _describe(self) -> Info:
+        source = self._shelf.voice(self._key).profile.model.lexicon.source
+        language = source.removeprefix("espeak:") if source.startswith("espeak:") else "en"
+        about = (Attribution("msdasr", ""), True, "Speech recognition for one dysarthric voice", version("msdasr"))
+        model = AsrModel("profile", *about, [language])  # the port is open to all, so it does not tell whose
+        program = AsrProgram("msdasr", *about, [model])
+        program.prefers_auto_gain_enabled = program.prefers_noise_reduction_enabled = False  # they damage weak speech
+        return Info(asr=[program])
+
+
+async def start_wyoming(shelf: Shelf, key: str, host: str, port: int) -> asyncio.Server:
+    async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        # A client that hangs up, or sends JSON that is no event, only loses its own connection.
+        with suppress(ConnectionError, EOFError, AttributeError, KeyError, TypeError):
+            await _Conversation(shelf, key, reader, writer).run()
+
+    return await asyncio.start_server(converse, host, port)

@@ -1,0 +1,80 @@
+"""Who may talk to the server: its own page, and programs that use its name and any token that it has."""
+
+import ipaddress
+import secrets
+from collections.abc import Collection
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+_COOKIE, _COOKIE_SECONDS = "msdasr", 400 * 24 * 3600  # as long as browsers allow
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; media-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class Guard:
+    """Another site could point its own name at this machine, so the Host must be one of ``hosts`` or, where a token
+    guards the server, any address in numbers."""
+
+    def __init__(self, app: ASGIApp, hosts: Collection[str], token: str | None) -> None:
+        self._app, self._hosts, self._token = app, {host.lower() for host in hosts}, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        answer = None if scope["type"] == "lifespan" else self._answer(HTTPConnection(scope))
+        if answer is not None and scope["type"] == "websocket":
+            await WebSocketClose()(scope, receive, send)
+        else:
+            await (answer or self._app)(scope, receive, send_with_headers)
+
+    def _answer(self, request: HTTPConnection) -> Response | None:
+        """What to say in place of the application, if anything."""
+        headers, path, secure = request.headers, request.scope["path"], request.scope["scheme"] in ("https", "wss")
+        host = headers.get("host", "").lower()
+        if not self._is_ours(host):
+            return _refusal(400, "This server does not go by that name. Use the address that it printed.")
+        origin = f"{'https' if secure else 'http'}://{host}"
+        from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site") and path != "/"
+        if from_elsewhere or headers.get("origin", origin).lower() != origin:
+            return _refusal(403, "Pages from other sites may not use this server.")
+        if self._token is None:
+            return None
+        if path == "/" and self._is_token(request.query_params.get("token", "")):
+            welcome = RedirectResponse("/", 303)  # takes the token out of the address bar
+            welcome.set_cookie(_COOKIE, self._token, _COOKIE_SECONDS, secure=secure, httponly=True, samesite="lax")
+            return welcome
+        offered = (request.cookies.get(_COOKIE, ""), headers.get("authorization", "").removeprefix("Bearer "))
+        if any(map(self._is_token, offered)):
+            return None
+        return _refusal(401, "This server needs its token. Open the whole address that it printed.")
+
+    def _is_ours(self, host: str) -> bool:
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            return name in self._hosts or (self._token is not None and ipaddress.ip_address(name) is not None)
+        except ValueError:
+            return False
+
+    def _is_token(self, offered: str) -> bool:
+        return self._token is not None and secrets.compare_digest(
+            offered.encode(errors="replace"), self._token.encode()
+        )
+
+
+def _refusal(status: int, detail: str) -> Response:
+    return JSONResponse({"detail": detail}, status)
