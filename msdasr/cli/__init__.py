@@ -6,6 +6,7 @@ rest of the package inside ``run``, so that ``--help`` loads no numerical librar
 
 import argparse
 import importlib
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -23,6 +24,7 @@ COMMANDS = (
     "lm",
     "kaldi",
     "score",
+    "validate",
     "assess",
 )  # fmt: skip
 
@@ -35,6 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name in COMMANDS:
         importlib.import_module(f"msdasr.cli.{name}").register(commands)
     args = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Kaldi text is UTF-8 in any locale
 
     notes = logging.StreamHandler(sys.stderr)
     log.addHandler(notes)
