@@ -1,7 +1,10 @@
 """``msdasr recognize``."""
 
 import argparse
+import atexit
+import gc
 import json
+import operator
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import asdict
@@ -61,50 +64,64 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
     if args.reject and (args.loop or args.lm):
         parser.error("--reject needs a list of phrases: --loop and --lm give no confidence")
 
-    from msdasr.api import Recognizer
-    from msdasr.corpus.text import normalize
     from msdasr.parallel import workers
     from msdasr.profiles.manifest import DEFAULT_WAIT, checked_wait
 
     clips = _clips(args.inputs, args.allow_pipes)
-    reject = (args.mic and not (args.loop or args.lm)) if args.reject is None else args.reject
-    recognizer = Recognizer(
-        args.model, profile=args.profile, phrases=args.words, loop=args.loop, lm=args.lm, reject=reject
-    )
-    if not (args.profile or args.words or args.loop or args.lm):
-        log.info(
-            f"Choosing among {len(recognizer.phrases)} everyday phrases, such as 'yes', 'water' and 'help me'."
-            " Give your own with --words or --profile."
-        )
+    recognizer = _recognizer(args)
     usual = recognizer.profile.manifest.wait if recognizer.profile else DEFAULT_WAIT
     wait = usual if args.wait is None else checked_wait(args.wait)
-
-    def show(rows: Iterable[Row]) -> int:
-        shown = unreadable = 0
-        for row in rows:
-            if row["status"] == "unreadable":
-                log.warning(row["error"])
-            shown, unreadable = shown + 1, unreadable + (row["status"] == "unreadable")
-            print(json.dumps(row) if args.json else f"{row['id']} {normalize(row['text'])}".rstrip(), flush=True)
-        if unreadable and shown > 1:
-            log.warning(f"{unreadable} of {shown} clips could not be read, and have no words.")
-        return int(unreadable == shown > 0)
-
     if args.mic:
         from msdasr.live.endpoint import utterances
         from msdasr.live.microphone import microphone
 
         with suppress(KeyboardInterrupt), closing(microphone(args.device)) as blocks:
-            show(_of_segment(recognizer, "mic", segment) for segment in utterances(blocks, wait))
+            _show((_of_segment(recognizer, "mic", segment) for segment in utterances(blocks, wait)), args.json)
         return 0
-    if args.split:
-        with workers(args.nj) as mapper:
-            rows = mapper(lambda job: job(), (job for clip in clips for job in _split(recognizer, clip, wait)))
-            return show(progress(rows, "Recognizing"))
-    if len(clips) == 1:
-        return show([_of_clip(recognizer, clips[0])])  # outside a worker, an encoder may use every core
+    if len(clips) == 1 and not args.split:
+        return _show([_of_clip(recognizer, clips[0])], args.json)  # outside a worker, an encoder may use every core
     with workers(args.nj) as mapper:
-        return show(progress(mapper(partial(_of_clip, recognizer), clips), "Recognizing", len(clips)))
+        if args.split:
+            rows = mapper(operator.call, (job for clip in clips for job in _split(recognizer, clip, wait)))
+        else:
+            rows = mapper(partial(_of_clip, recognizer), clips)
+        return _show(progress(rows, "Recognizing", None if args.split else len(clips)), args.json)
+
+
+def _recognizer(args: argparse.Namespace) -> "Recognizer":
+    # Numba's many objects all stay in use, and searching them for garbage takes a tenth of a short run.
+    gc.disable()
+    atexit.register(gc.freeze)
+    try:
+        from msdasr.api import Recognizer
+
+        reject = (args.mic and not (args.loop or args.lm)) if args.reject is None else args.reject
+        recognizer = Recognizer(
+            args.model, profile=args.profile, phrases=args.words, loop=args.loop, lm=args.lm, reject=reject
+        )
+    finally:
+        gc.enable()
+    if not (args.profile or args.words or args.loop or args.lm):
+        log.info(
+            f"Choosing among {len(recognizer.phrases)} everyday phrases, such as 'yes', 'water' and 'help me'."
+            " Give your own with --words or --profile."
+        )
+    return recognizer
+
+
+def _show(rows: Iterable[Row], as_json: bool) -> int:
+    """Print the rows. The exit status is 1 only if none could be read."""
+    from msdasr.corpus.text import normalize
+
+    shown = unreadable = 0
+    for row in rows:
+        if "error" in row:
+            log.warning(row["error"])
+        shown, unreadable = shown + 1, unreadable + ("error" in row)
+        print(json.dumps(row) if as_json else f"{row['id']} {normalize(row['text'])}".rstrip(), flush=True)
+    if unreadable and shown > 1:
+        log.warning(f"{unreadable} of {shown} clips could not be read, and have no words.")
+    return int(unreadable == shown > 0)
 
 
 def _clips(inputs: list[Path], allow_pipes: bool) -> "list[Utterance]":

@@ -256,7 +256,8 @@ class Profile:
     def _with_phrases(self, manifest: Manifest, phrases: dict[str, str]) -> Manifest:
         if len(phrases) > MAX_PHRASES:
             raise MsdasrError(f"A profile holds at most {MAX_PHRASES:,} phrases. Remove some first.")
-        self.model.pronounce(word for phrase in phrases if phrase not in manifest.phrases for word in phrase.split())
+        new = (word for phrase in phrases if phrase not in manifest.phrases for word in phrase.split())
+        self.base.baseline.pronounce(new)  # refuses a word that has no sound
         return replace(manifest, phrases=phrases)
 
     def _erase(self, recording_ids: Iterable[str]) -> None:

@@ -26,7 +26,7 @@ class Review:
 
 
 def review(profile: Profile) -> Review:
-    manifest, lexicon = profile.manifest, profile.model.lexicon
+    manifest, lexicon = profile.manifest, profile.base.baseline.lexicon
     phrases = list(manifest.phrases)
     suspects = [(item, manifest.suspects[item.id]) for item in manifest.recordings if item.id in manifest.suspects]
     return Review(

@@ -1,6 +1,6 @@
 // Building elements, showing notices, and running what a press starts. Users' text only ever becomes text nodes.
 
-const TREMOR_MS = 600; // a second press this soon after the first is not meant
+const TREMOR_MS = 400; // a second press this soon after the first is not meant
 const PAGE = 12;
 
 export const $ = (id) => document.getElementById(id);
@@ -70,8 +70,8 @@ export function complain(error) {
 
 let lastPress = { at: -Infinity, what: null };
 
-export function isTremor(what, gap = TREMOR_MS) {
-  const repeated = what === lastPress.what && performance.now() - lastPress.at < gap;
+export function isTremor(what) {
+  const repeated = what === lastPress.what && performance.now() - lastPress.at < TREMOR_MS;
   if (!repeated) lastPress = { at: performance.now(), what };
   return repeated;
 }

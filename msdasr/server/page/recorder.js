@@ -49,10 +49,11 @@ async function capture(controls, show) {
           socket.send(data);
           const power = data.reduce((sum, sample) => sum + sample * sample, 0) / data.length;
           show.level(Math.max(0, 1 + 10 * Math.log10(power) / METER_DB));
-          if (zeros < 0) return;
-          zeros = power ? -1 : zeros + data.length;
-          if (zeros > SILENT_SECONDS * context.sampleRate) show.silent();
-          if (zeros > SILENT_SECONDS * context.sampleRate) zeros = -1;
+          zeros = power ? -Infinity : zeros + data.length;
+          if (zeros > SILENT_SECONDS * context.sampleRate) {
+            zeros = -Infinity;
+            show.silent();
+          }
         };
       };
     });
@@ -84,7 +85,7 @@ export function recorder(block, { working, use }) {
   };
 
   async function run() {
-    const others = [...block.closest("section").querySelectorAll("button:not([aria-disabled=true])")].filter((other) => other !== main);
+    const others = [...block.parentElement.children].filter((other) => other !== block && other.querySelector("button, .list"));
     others.forEach((other) => other.toggleAttribute("inert", true));
     controls = {};
     hush();
@@ -99,6 +100,7 @@ export function recorder(block, { working, use }) {
       });
       enable(main, false);
       line.textContent = working;
+      others.forEach((other) => other.removeAttribute("inert")); // a screen reader must hear the result arrive
       if (audio) await use(audio);
     } finally {
       others.forEach((other) => other.removeAttribute("inert"));

@@ -8,9 +8,9 @@ import { changes, choices, choose } from "./state.js";
 const CONTROLS = "button, a[href], input, textarea";
 
 let path = []; // the groups that have been entered
-let current = null, timer = 0, root = null;
+let current = null, timer = 0, root = null, wasHeld = false;
 
-const usable = (element) => element.getClientRects().length && !element.matches("[aria-disabled=true], [inert]");
+const usable = (element) => element.getClientRects().length && !element.closest("[aria-disabled=true], [inert]");
 
 function stopsIn(parent) {
   return [...parent.children].flatMap((child) => {
@@ -41,14 +41,16 @@ function highlight(element) {
 
 function advance() {
   const held = document.querySelector("section:not([hidden]) [data-hold]");
-  if (held) return highlight(held);
+  const again = held ?? (wasHeld && current); // once the microphone has finished, its button gets a whole turn more
+  wasHeld = Boolean(held);
+  if (again) return highlight(again);
   const all = stops(), next = all[all.indexOf(current) + 1];
   if (next || !path.length) return highlight(next ?? all[0]);
   highlight(path.pop());
 }
 
 export function restartScanning() {
-  path = [];
+  [path, wasHeld] = [[], false];
   highlight(choices.scan ? stops()[0] : null);
 }
 

@@ -5,7 +5,7 @@ import { choices, choose, own, setProfile, state } from "./state.js";
 import { say, voiceName, voiceNames } from "./voice.js";
 
 const WAITS = [0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 15];
-const DWELLS = [0.6, 0.8, 1, 1.5, 2, 3, 4, 6, 10, 20];
+const DWELLS = [0.8, 1, 1.5, 2, 3, 4, 6, 10, 20];
 const switches = document.querySelectorAll("[data-choice]");
 
 // A number is set by two buttons, since a slider needs a steady hand.

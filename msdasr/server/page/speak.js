@@ -24,15 +24,13 @@ async function teach(text) {
   const mine = heard, before = state.profile.phrases.length;
   if (mine.chosen) return;
   const sayIt = choices.aloud && text !== shown();
-  mine.chosen = text;
-  render();
+  Object.assign(mine, { chosen: text, saving: true });
   $("listen").focus();
+  render();
   const saving = saveRecording(text, mine.audio, async (recording) => {
     await reload();
     mine.learned = { ...recording, isNew: state.profile.phrases.length > before };
   });
-  mine.saving = true;
-  render();
   await Promise.all([saving, sayIt && say(text)]).finally(() => {
     mine.saving = false;
     render();
@@ -45,13 +43,14 @@ async function undo() {
   if (mine.learned?.isNew) await own("DELETE", withText("/phrases", mine.learned.text));
   mine.chosen = mine.learned = undefined;
   notify("");
+  $("listen").focus();
   await reload();
 }
 
 function render() {
   const status = heard?.chosen ? "chosen" : heard?.result.status ?? "waiting";
   const [lead, standIn] = {
-    waiting: ["Press Listen, then say one of your phrases.", ""],
+    waiting: ["What you say will show here.", ""],
     "no speech": ["Move closer to the microphone, and try again.", "Nothing heard"],
     rejected: ["", "Not sure"],
     recognized: ["You said", ""],
@@ -62,16 +61,16 @@ function render() {
   $("result-card").classList.toggle("unsure", !shown());
   $("result-actions").hidden = !shown();
   $("choices").hidden = status === "waiting" || status === "no speech";
-  microphone.rest("");
+  microphone.rest(status === "waiting" ? "Press Listen, then say one of your phrases." : "");
   if ($("choices").hidden) return;
 
   if (status === "chosen") {
-    $("choices-title").textContent = heard.saving ? "Learning…" : heard.learned ? "Learned. It will know this better next time." : "This was not learned.";
+    $("choices-title").textContent = heard.saving ? "Learning…" : heard.learned ? "Learned from what you said." : "This was not learned.";
     fill($("alternatives"), heard.saving ? [] : [button("Undo", undo, { class: "other whole" })]);
     return;
   }
-  $("choices-title").textContent = status === "rejected" ? "Was it one of these?" : "Or was it one of these?";
   const others = heard.result.alternatives.map(({ text }) => text).filter((text) => text !== shown()).slice(0, ALTERNATIVES);
+  $("choices-title").textContent = !others.length ? "Was that right?" : shown() ? "Or was it one of these?" : "Was it one of these?";
   fill($("alternatives"), [
     ...others.map((text, at) => button(text, () => teach(text), { class: at === others.length - 1 && at % 2 === 0 ? "whole" : "" })),
     button("Another phrase…", openPicker, { class: shown() ? "other" : "other whole" }),

@@ -18,7 +18,7 @@ const microphone = recorder($("teach-recorder"), {
     const { text, replaces } = prompt;
     await saveRecording(text, audio, async (recording) => {
       if (replaces && replaces !== recording.id) await own("DELETE", `/recordings/${replaces}`);
-      microphone.rest(`Saved “${recording.text}”.`);
+      microphone.rest(`Saved: ${recording.text}`);
       await nextPrompt();
       if (!replaces && state.profile.recordings.length === FIRST - 1) {
         notify("That is ten, enough to start. More recordings help further.", { "Start speaking": () => { location.hash = "speak"; } });
@@ -35,6 +35,7 @@ async function nextPrompt() {
 }
 
 export function ask(text, replaces) {
+  if (microphone.busy) return;
   prompt = { text, replaces };
   microphone.rest("");
   location.hash = "teach";
