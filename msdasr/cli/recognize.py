@@ -3,8 +3,10 @@
 import argparse
 import atexit
 import gc
+import io
 import json
 import operator
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import asdict
@@ -113,6 +115,8 @@ def _show(rows: Iterable[Row], as_json: bool) -> int:
     """Print the rows. The exit status is 1 only if none could be read."""
     from msdasr.corpus.text import normalize
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as 'score' reads it, in any locale
     shown = unreadable = 0
     for row in rows:
         if "error" in row:

@@ -24,7 +24,8 @@ def analysis(recording: Path, front_end: FrontEnd, cache: Path) -> tuple[Clip, C
         arrays, info = load_bundle(cache, _KIND, _FORMAT)
         if info.pop("key") == key:
             measures = ClipMeasures(arrays.pop("measures"))
-            return Clip(**info | arrays), measures
+            info.update(arrays)
+            return Clip(**info), measures
     samples = read_audio(recording)
     clip, measures = front_end.analyse(samples), measure_clip(samples)
     arrays = {name: value for name, value in vars(clip).items() if isinstance(value, np.ndarray)}

@@ -34,12 +34,14 @@ def serve(
     shelf: Shelf, host: str, port: int, *, cert: Path | None, key: Path | None, wyoming: Wyoming | None, browser: bool
 ) -> None:
     """Run until interrupted. With a certificate the server speaks HTTPS and asks for its token."""
+    machine = socket.gethostname()
     if host not in LOOPBACK and cert is None:
         raise MsdasrError(
             "Other devices need HTTPS, without which their browsers give no microphone. Pass --cert and --key. To make"
             " them: openssl req -x509 -newkey rsa:2048 -nodes -days 800 -subj /CN=msdasr -keyout key.pem -out cert.pem"
+            f" -addext extendedKeyUsage=serverAuth -addext subjectAltName=DNS:{machine},DNS:{machine}.local"
         )
-    token, machine = _token(shelf.folder) if cert else None, socket.gethostname()
+    token = _token(shelf.folder) if cert else None
     hosts = (*LOOPBACK, host, machine, f"{machine}.local") if token else LOOPBACK
     config = uvicorn.Config(
         create_app(shelf, hosts=hosts, token=token),

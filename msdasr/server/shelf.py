@@ -2,9 +2,11 @@
 
 import re
 import secrets
+import shutil
 import threading
 import unicodedata
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
@@ -78,17 +80,26 @@ class Shelf:
         return self._voice(self.folder / key)
 
     def create(self, name: str) -> Profile:
-        return Profile.create(self._new_folder(name), model=self.model, name=name)
+        with self._new_folder(name) as folder:
+            return Profile.create(folder, model=self.model, name=name)
 
     def restore(self, archive: IO[bytes]) -> Profile:
-        return read_archive(archive, self._new_folder("imported"), self.model)
+        with self._new_folder("imported") as folder:
+            return read_archive(archive, folder, self.model)
 
     def delete(self, key: str) -> None:
         self.voice(key).profile.delete()
         self._voice.cache_clear()
 
-    def _new_folder(self, name: str) -> Path:
+    @contextmanager
+    def _new_folder(self, name: str) -> Iterator[Path]:
         letters = re.findall(
             "[a-z0-9]+", unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
         )
-        return self.folder / f"{'-'.join(letters)[:24] or 'profile'}-{secrets.token_hex(3)}"
+        folder = self.folder / f"{'-'.join(letters)[:24] or 'profile'}-{secrets.token_hex(3)}"
+        folder.mkdir(0o700)
+        try:
+            yield folder
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise

@@ -128,6 +128,8 @@ def test_acknowledged_recordings_survive_failed_writes_and_a_kill(start_server, 
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (room_left, resource.RLIM_INFINITY))
         answer = add(server, path, PHRASES[1])
         assert answer.status_code == 507 and "disk is full" in answer.text
+    assert server.http.post("/api/profiles", json={"name": "Other"}).status_code == 507
+    assert len(list(server.folder.iterdir())) == 1
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
 
     def add_until_killed(take):

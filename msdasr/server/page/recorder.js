@@ -91,6 +91,7 @@ export function recorder(block, { working, use }) {
     hush();
     notify("");
     main.dataset.hold = "";
+    main.scrollIntoView({ block: "nearest" });
     line.textContent = "Starting the microphone…";
     try {
       const audio = await capture(controls, show).finally(() => {

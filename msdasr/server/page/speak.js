@@ -52,7 +52,7 @@ function render() {
   const [lead, standIn] = {
     waiting: ["What you say will show here.", ""],
     "no speech": ["Move closer to the microphone, and try again.", "Nothing heard"],
-    rejected: ["", "Not sure"],
+    rejected: ["Choose what you said, or try again.", "Not recognized"],
     recognized: ["You said", ""],
     chosen: ["You said", ""],
   }[status];
@@ -88,6 +88,7 @@ function openPicker() {
 function renderPicks() {
   const typed = $("pick").value.trim(), limit = Number($("picks").dataset.shown ?? PICKS);
   const found = state.profile.phrases.map(({ text }) => text).filter((text) => text.toLowerCase().includes(typed.toLowerCase()));
+  found.sort(new Intl.Collator().compare);
   const pick = (text) => () => {
     $("picker").close();
     return teach(text);
