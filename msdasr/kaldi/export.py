@@ -17,12 +17,16 @@ from msdasr.kaldi.lang import phone_names, write_lang
 from msdasr.kaldi.mdl import write_mdl
 from msdasr.kaldi.transitions import LEFT_TO_RIGHT, Topology, Transitions
 from msdasr.recognition.model import Model
+from msdasr.storage import write_text
 
 
 def export_model(model: Model, words: Iterable[str], folder: Path) -> None:
-    """``words`` are normalized, and make the lexicon in ``folder/lang``."""
+    """``words`` are normalized, and make the lexicon: in ``dict`` as it is, and in ``lang`` with word positions."""
     acoustic, transitions = model.acoustic, transition_model(model.acoustic)
-    entries = {word: [tuple(p + 1 for p in way) for way in ways] for word, ways in model.pronounce(words).items()}
+    spoken = model.pronounce(sorted(words))
+    lines = (" ".join([word, *map(acoustic.phones.name, way)]) for word, ways in spoken.items() for way in ways)
+    write_text(folder / "dict/lexicon.txt", "".join(f"{line}\n" for line in lines))
+    entries = {word: [tuple(phone + 1 for phone in way) for way in ways] for word, ways in spoken.items()}
     write_lang(folder / "lang", phone_names(acoustic.phones), entries, transitions.topology)
     (folder / "phones.txt").write_bytes((folder / "lang/phones.txt").read_bytes())
     write_front_end(folder, model.projection)

@@ -40,7 +40,7 @@ def import_model(
     mdl = folder / "final.mdl"
     if transform is None and (folder / "final.alimdl").exists():
         mdl = folder / "final.alimdl"
-        log.info(f"This model was trained with speaker transforms, so its speaker-independent form is read: {mdl}.")
+        log.info(f"This model expects speaker transforms, so its speaker-independent form is read: {mdl}.")
     transitions, gmms = read_mdl(mdl)
     source, projection = KaldiModel(read_tree(folder / "tree"), transitions, gmms), read_projection(folder)
     if transform is not None:

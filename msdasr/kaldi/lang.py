@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from msdasr.hmm.grammars import SILENCE_WEIGHT
@@ -62,7 +63,7 @@ def _disambiguated(plain: list[tuple[int, tuple[int, ...]]], first_mark: int) ->
     """A mark follows each pronunciation that is also another, or the start of one, so that L∘G can be determinized."""
     uses = Counter([(SILENCE_ID,), *(way for _, way in plain)])
     ordered, seen = sorted(uses), Counter[tuple[int, ...]]()
-    prefixes = {way for way, after in zip(ordered, ordered[1:], strict=False) if after[: len(way)] == way}
+    prefixes = {way for way, after in pairwise(ordered) if after[: len(way)] == way}
     marked = []
     for word, way in plain:
         seen[way] += 1

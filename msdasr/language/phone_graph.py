@@ -63,7 +63,7 @@ def phone_graph(graph: WordGraph, words: Sequence[Word], *, lm_weight: float, wo
     # How many phones each entry has in common with the one before, and with either neighbour. The last is its own.
     common, alike = np.zeros(len(ways) + 1, int), np.flatnonzero(states[1:] == states[:-1]) + 1
     for depth, phones in enumerate(spellings.T):
-        alike = alike[(phones[ways[alike]] == phones[ways[alike - 1]]) & (depth + 1 < lengths[alike])]
+        alike = alike[(phones[ways[alike]] == phones[ways[alike - 1]]) & (depth + 1 < lengths[alike - 1])]
         common[alike] += 1
     shared = np.maximum(common[:-1], common[1:])
 

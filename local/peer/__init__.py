@@ -1,0 +1,1 @@
+"""Real Kaldi's side of the benchmark and of the oracle tests: a GMM recipe, written from its programs."""

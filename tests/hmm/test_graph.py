@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from toy_graphs import pdfs_of, phone_paths, random_graph, random_model
+
+from msdasr.hmm.grammars import phrase_list
+from msdasr.hmm.graph import EMPTY, FINAL, expand
+from msdasr.hmm.topology import STATES
+
+
+def state_paths(graph, limit):
+    """The best weight of each accepted (pdfs, labels), up to ``limit`` pdfs."""
+    best, pending = {}, [(0, (), (), 0.0)]
+    while pending:
+        node, pdfs, labels, weight = pending.pop()
+        if graph.units[node] == FINAL:
+            best[pdfs, labels] = max(weight, best.get((pdfs, labels), -np.inf))
+        for arc in range(graph.starts[node], graph.starts[node + 1]):
+            target, label = graph.targets[arc], int(graph.labels[arc])
+            if len(longer := pdfs + (int(graph.pdfs[target]),) * int(graph.pdfs[target] != EMPTY)) <= limit:
+                pending.append((target, longer, labels + (label,) * (label != EMPTY), weight + graph.weights[arc]))
+    return best
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_expansion_accepts_the_triphones_of_every_path_and_nothing_else(seed):
+    rng = np.random.default_rng(seed)
+    tree, graph = random_model(rng).tree, random_graph(rng)
+    expected = {}
+    for phones, labels, weight, _ in phone_paths(graph, 4):
+        key = pdfs_of(tree, phones), labels
+        expected[key] = max(weight, expected.get(key, -np.inf))
+    assert expected
+    assert state_paths(expand(graph, tree), 4 * STATES) == pytest.approx(expected, abs=1e-4)
+
+
+def test_phrases_share_the_states_that_they_begin_with():
+    tree = random_model(np.random.default_rng(0)).tree
+    stem = (1, 3, 7, 3, 7, 3, 7, 3)
+    one, two = (expand(phrase_list([[((*stem, end),)] for end in ends]), tree) for ends in ([2], [2, 6]))
+    assert np.sum(two.pdfs != EMPTY) <= np.sum(one.pdfs != EMPTY) + 5 * STATES  # alone it takes 13 phones
