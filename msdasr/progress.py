@@ -2,8 +2,9 @@
 
 import logging
 import sys
-from collections.abc import Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -12,6 +13,17 @@ log = logging.getLogger("msdasr")
 
 def progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
     """Show a bar on standard error once the loop has run for a second, if the logger shows INFO."""
+    return _bar(items, what, total)
+
+
+@contextmanager
+def ticks(what: str, total: int) -> Iterator[Callable[[], None]]:
+    """The same bar, moved on by calling what this yields."""
+    with _bar(None, what, total) as bar:
+        yield bar.update
+
+
+def _bar(items: Iterable[T] | None, what: str, total: int | None) -> Any:
     from tqdm import tqdm
 
     return tqdm(

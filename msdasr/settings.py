@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from msdasr.adaptation.mllr import MllrOptions
 from msdasr.adaptation.policy import Policy
 from msdasr.corpus.textfile import read_text
 from msdasr.errors import MsdasrError, UnknownChoiceError
@@ -19,6 +20,38 @@ T = TypeVar("T")
 _PACKAGE = Path(__file__).parent
 RESOURCES = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent  # a wheel holds conf/ and recipes/ inside
 _MAX_DEPTH = 10
+_POSITIVE = (
+    "leaves",
+    "iterations",
+    "beam",
+    "max_active",
+    "visit_frames",
+    "width",
+    "layers",
+    "speeds",
+    "sizes",
+    "draws",
+)
+_MAY_BE_INFINITE = (
+    "beam",
+    "visit_frames",
+    "pause_cost",
+    "restart_cost",
+    "template_cost",
+    "tau",
+    "_count",
+    "neighbour_prior",
+)
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """Train on examples that are cut from the corpus and altered. With no words or phrases, train on it as it is."""
+
+    words: int = 0
+    phrases: int = 0
+    slowest: float = 2.6  # the most that an example is lengthened; 1 also leaves its pitch and formants alone
+    rooms: bool = True  # reverberation, microphones, band limits, noise and breaths
 
 
 @dataclass(frozen=True)
@@ -29,16 +62,57 @@ class Size:
     power: float = 0.25  # Gaussians go to states by occupancy ** power; 0 gives every state as many
     variance_prior: float = 0.0  # frames of the average variance added to each Gaussian
     beam: float = 120.0
+    lda_dim: int = 0  # 0 gives deltas and accelerations
+    context: int = 4  # frames on each side that LDA sees
+    shrinkage: float = 0.02
+    visit_frames: float = math.inf  # for LDA, a stay in one state counts as at most this many frames
+    # Above 0, each state has one Gaussian and all share a variance. The model then keeps the statistics of this many
+    # LDA axes, and adapting it to a corpus finds its lda_dim best axes anew.
+    kept_dim: int = 0
+    smoothing: float = 0.4  # with kept_dim: how far each triphone's mean is drawn to its monophone's
 
 
 @dataclass(frozen=True)
 class Decoding:
-    beam: float = 200.0
+    beam: float = 150.0
     max_active: int = 3000  # for word loops and n-gram models
     lm_weight: float = 14.0
     word_cost: float = 0.0
-    pause_cost: float = math.inf
-    restart_cost: float = math.inf
+    pause_cost: float = 30.0
+    restart_cost: float = 60.0
+    template_cost: float = 1.5  # a frame, for a phrase heard through its own recording; inf turns that off
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Adaptation to many speakers: the environment's controls, and the severity models."""
+
+    environment: Policy = field(default_factory=lambda: Policy(leaves=40))
+    severity: Policy = field(default_factory=lambda: Policy(leaves=40))
+    min_controls: int = 3  # fewer would stand for a voice, not a room
+    include_severe: bool = True
+    sentences: bool = True  # else only single words adapt, where there are any
+    speeds: tuple[float, ...] = ()  # each adds a resampled copy of every training clip
+    corpus_weight: float = 6.0  # with model.kept_dim: of a frame of this corpus, against one of typical speech
+
+
+@dataclass(frozen=True)
+class Protocol:
+    sizes: tuple[int, ...] = (10, 20, 50, 100)  # of the enrollment
+    draws: int = 5
+    folds: int = 0  # 0 leaves one speaker out
+    full: bool = True  # else only the automatic system is run, on the two tasks
+
+
+FEW_WORDS = Policy(
+    leaves=1,
+    tau=20.0,
+    mllr=MllrOptions(matrix_prior=300.0, diagonal_prior=100.0, bias_prior=10.0, full_count=100.0, diagonal_count=50.0),
+    visit_frames=4.0,
+    neighbour_prior=8.0,
+    duration_tau=5.0,
+    weigh_takes=True,
+)
 
 
 @dataclass(frozen=True)
@@ -46,9 +120,12 @@ class Settings:
     lexicon: str = "cmudict"
     seed: int = 0
     front_end: FrontEnd = field(default_factory=FrontEnd)
+    augment: Augmentation = field(default_factory=Augmentation)
     model: Size = field(default_factory=Size)
-    speaker: Policy = field(default_factory=Policy)
+    groups: Groups = field(default_factory=Groups)
+    speaker: Policy = FEW_WORDS
     decoding: Decoding = field(default_factory=Decoding)
+    protocol: Protocol = field(default_factory=Protocol)
 
     def to_json(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
@@ -59,6 +136,10 @@ def read_settings(*specs: str | Path) -> Settings:
     settings = Settings()
     for spec in specs:
         settings = _apply_file(settings, _find(str(spec), Path()), 0)
+    if settings.front_end.kind == "encoder" and not (settings.augment.words and settings.model.lda_dim):
+        raise MsdasrError('The encoder needs augment.words and model.lda_dim above 0. Start from base = "encoder".')
+    if settings.model.kept_dim and not 0 < settings.model.lda_dim <= settings.model.kept_dim:
+        raise MsdasrError("With model.kept_dim, model.lda_dim must be above 0 and no larger.")
     return settings
 
 
@@ -90,8 +171,12 @@ def _checked(value: Any, kind: Any, name: str) -> Any:
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(_checked(item, typing.get_args(kind)[0], name) for item in items)
     if type(value) in (int, float) and kind in (int, float) and (kind is float or float(value).is_integer()):
-        if not value >= 0 and not name.endswith(("word_cost", "weights")):
+        if not value >= 0 and not name.endswith("word_cost"):
             raise MsdasrError(f"The setting '{name}' cannot be {value}. Give a number of 0 or more.")
+        if value == 0 and name.endswith(_POSITIVE):
+            raise MsdasrError(f"The setting '{name}' must be above 0.")
+        if value == math.inf and not name.endswith(_MAY_BE_INFINITE):
+            raise MsdasrError(f"The setting '{name}' must be finite.")
         return kind(value)
     if type(value) is not kind:
         wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text in quotes"}[kind]

@@ -1,4 +1,7 @@
-"""MAP (Gauvain and Lee 1994): each parameter moves toward the data as far as its own frames warrant."""
+"""MAP (Gauvain and Lee 1994): each parameter moves toward the data as far as its own frames warrant.
+
+In each function the old value counts as ``tau`` observations.
+"""
 
 from dataclasses import replace
 
@@ -7,10 +10,34 @@ import numpy as np
 from msdasr.hmm.gmm import Gmms
 from msdasr.hmm.stats import Stats
 
+_LOOP_LIMITS = (0.05, 0.98)
+_RATE_PRIOR = 20.0  # frames at the model's own speaking rate
+
 
 def map_means(gmms: Gmms, stats: Stats, tau: float) -> Gmms:
-    """The old mean counts as ``tau`` frames."""
     seen = np.flatnonzero(stats.counts)
     means = gmms.means.copy()
-    means[seen] = (tau * means[seen] + stats.sums[seen]) / (tau + stats.counts[seen, None])
+    means[seen] += (stats.sums[seen] - stats.counts[seen, None] * means[seen]) / (tau + stats.counts[seen, None])
     return replace(gmms, means=means)
+
+
+def map_spread(gmms: Gmms, stats: Stats, tau: float, speech: np.ndarray) -> Gmms:
+    """Weights and variances, about the means as they now stand.
+
+    The variances of ``speech`` Gaussians first widen together, so that those with no data are not left too sharp.
+    """
+    counts, means = stats.counts[:, None], gmms.means.astype(np.float64)
+    squares = np.maximum(stats.squares - 2 * stats.sums * means + counts * means**2, 0)
+    widening = ((squares / gmms.variances)[speech].sum(axis=0) + tau) / (counts[speech].sum() + tau)
+    variances = (tau * gmms.variances * np.where(speech[:, None], widening, 1) + squares) / (tau + counts)
+    weights = tau * gmms.weights + stats.counts
+    return replace(gmms, weights=weights / gmms.per_pdf(weights)[gmms.owners], variances=variances)
+
+
+def map_durations(self_loops: np.ndarray, durations: np.ndarray, tau: float, speech: np.ndarray) -> np.ndarray:
+    """New self-loop probabilities from (P, 2) frames and visits: one speaking rate for all, then each state's own."""
+    frames, visits = durations.T
+    expected = 1 / (1 - self_loops.astype(np.float64))
+    slowed = expected * (frames[speech].sum() + _RATE_PRIOR) / ((visits * expected)[speech].sum() + _RATE_PRIOR)
+    adapted = np.clip(1 - (tau + visits) / (tau * slowed + frames), *_LOOP_LIMITS)
+    return np.where(speech, adapted, self_loops).astype(np.float32)

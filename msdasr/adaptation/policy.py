@@ -1,30 +1,89 @@
-"""Kim's sequence: global MLLR, MLLR over a regression tree, then MAP."""
+"""Kim's sequence: global MLLR, MLLR over a regression tree, then MAP. The defaults are the paper's method exactly."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
-from msdasr.adaptation.map import map_means
+from msdasr.adaptation.map import map_durations, map_means, map_spread
 from msdasr.adaptation.mllr import Form, MllrOptions, mllr
+from msdasr.adaptation.neighbours import shift_neighbours
 from msdasr.adaptation.regression_tree import grow_regression_tree
-from msdasr.hmm.graph import PhoneGraph
 from msdasr.hmm.model import AcousticModel
-from msdasr.hmm.shards import align_clip
-from msdasr.hmm.stats import accumulate
+from msdasr.hmm.search import Alignment
+from msdasr.hmm.shards import Mapper, Shard, align, duration_stats, total
+from msdasr.hmm.stats import Stats, accumulate
+from msdasr.hmm.topology import visit_weights
+
+BEAM = 400.0  # wide, since the first alignment is by a model that does not fit yet
 
 
 @dataclass(frozen=True)
 class Policy:
+    """An infinite prior or tau leaves that part out."""
+
     leaves: int = 4
     tau: float = 10.0
     mllr: MllrOptions = field(default_factory=MllrOptions)
+    visit_frames: float = math.inf  # a stay in one state counts as at most this many frames
+    neighbour_prior: float = math.inf
+    neighbour_width: float = 0.2
+    spread_tau: float = math.inf  # for variances and mixture weights
+    duration_tau: float = math.inf
+    weigh_takes: bool = False  # takes that do not sound like their text count for less
+
+
+@dataclass(eq=False)
+class _Evidence:
+    gaussians: Stats
+    durations: np.ndarray
+
+    def __iadd__(self, other: "_Evidence") -> "_Evidence":
+        self.gaussians += other.gaussians
+        self.durations += other.durations
+        return self
 
 
 def adapt(
-    model: AcousticModel, clips: Sequence[np.ndarray], graphs: Sequence[PhoneGraph], policy: Policy
+    initial: AcousticModel,
+    shards: Sequence[Shard],
+    policy: Policy,
+    mapper: Mapper = map,
+    *,
+    weights: Sequence[np.ndarray] | None = None,
+    alignments: Sequence[Alignment] | None = None,
 ) -> tuple[AcousticModel, Form]:
-    pdfs = np.concatenate([align_clip(model, graph, clip).pdfs for graph, clip in zip(graphs, clips, strict=True)])
-    stats = accumulate(model.gmms, np.concatenate(clips), pdfs)
-    gmms, form = mllr(model.gmms, stats, grow_regression_tree(model, policy.leaves), policy.mllr)
-    return replace(model, gmms=map_means(gmms, stats, policy.tau)), form
+    """Two passes; the first one's model serves only to align the second. Also returns the global transform's form.
+
+    ``weights`` has one value for each clip of each shard. ``alignments`` by ``initial`` spare the first search.
+    """
+    weights = weights or [np.ones(len(shard.graphs)) for shard in shards]
+    speech, model = ~initial.silent_pdfs, initial
+    for leaves, known in (1, alignments), (policy.leaves, None):
+        gather = partial(_gather, model, policy.visit_frames)
+        evidence = total(mapper(gather, shards, weights, known or [None] * len(shards)))
+        stats = evidence.gaussians
+        gmms, form = mllr(initial.gmms, stats, grow_regression_tree(initial, leaves), policy.mllr)
+        if policy.neighbour_prior < math.inf:
+            gmms = shift_neighbours(gmms, stats, initial, policy.neighbour_prior, policy.neighbour_width)
+        model = replace(initial, gmms=gmms)
+    gmms, loops = map_means(gmms, stats, policy.tau), initial.self_loops
+    if policy.spread_tau < math.inf:
+        gmms = map_spread(gmms, stats, max(policy.spread_tau, 1.0), speech[gmms.owners])
+    if policy.duration_tau < math.inf:
+        loops = map_durations(loops, evidence.durations, max(policy.duration_tau, 1e-3), speech)
+    return replace(initial, gmms=gmms, self_loops=loops), form
+
+
+def _gather(
+    model: AcousticModel, visit_frames: float, shard: Shard, weights: np.ndarray, alignment: Alignment | None
+) -> _Evidence:
+    alignment = alignment or align(model, BEAM, shard)
+    each_frame = visit_weights(alignment.units, visit_frames) * np.repeat(weights, np.diff(shard.offsets))
+    trusted = np.repeat(weights >= 0.5, np.diff(shard.offsets))
+    return _Evidence(
+        accumulate(model.gmms, shard.frames(), alignment.pdfs, each_frame),
+        duration_stats(model.gmms.num_pdfs, Alignment(np.where(trusted, alignment.pdfs, -1), alignment.units)),
+    )

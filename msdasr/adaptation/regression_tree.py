@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from msdasr.hmm.gmm import Gmms
 from msdasr.hmm.model import AcousticModel
 
 
@@ -18,7 +19,7 @@ class RegressionTree:
 def grow_regression_tree(model: AcousticModel, leaves: int) -> RegressionTree:
     """Halve the leaf with most scatter by two-means, until there are ``leaves``. A mixture stays in one class."""
     gmms = model.gmms
-    centres = gmms.per_pdf(gmms.weights[:, None] * gmms.means) / np.sqrt(gmms.variances.mean(axis=0))
+    centres = standard_centres(gmms)
     nodes, parents = [np.flatnonzero(~model.silent_pdfs)], [-1]
     scatter = {0: 1.0}
     while len(scatter) < leaves and max(scatter.values()) > 0:
@@ -33,6 +34,11 @@ def grow_regression_tree(model: AcousticModel, leaves: int) -> RegressionTree:
             nodes.append(half)
             parents.append(node)
     return RegressionTree([np.flatnonzero(np.isin(gmms.owners, pdfs, kind="table")) for pdfs in nodes], parents)
+
+
+def standard_centres(gmms: Gmms) -> np.ndarray:
+    """(P, D) the mean of each mixture, in typical standard deviations."""
+    return gmms.centres / np.sqrt(gmms.variances[:: 1 + len(gmms.variances) // 1000].mean(axis=0))
 
 
 def _two_means(points: np.ndarray) -> np.ndarray:

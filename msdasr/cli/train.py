@@ -1,6 +1,7 @@
 """``msdasr train``."""
 
 import argparse
+import tempfile
 from pathlib import Path
 
 from msdasr.cli.options import Commands, add_data, add_jobs, add_settings, settings_from
@@ -11,6 +12,7 @@ def register(commands: Commands) -> None:
     add_data(parser)
     parser.add_argument("-o", "--output", metavar="MODEL", type=Path, required=True, help="the model file to write")
     add_settings(parser, "mfcc")
+    parser.add_argument("--cache", metavar="DIR", type=Path, help="keep the features here, for the next run")
     add_jobs(parser)
     parser.set_defaults(run=run)
 
@@ -27,6 +29,9 @@ def run(args: argparse.Namespace) -> None:
         raise MsdasrError(f"{args.output} is a folder, and a model is one file. Try -o {args.output / 'model.msdasr'}.")
     utterances = read_corpus(args.data, need={"text"}, allow_pipes=args.allow_pipes)
     args.output.parent.mkdir(parents=True, exist_ok=True)
-    with workers(args.nj, args.scheduler) as mapper:
-        train(utterances, settings, mapper, args.output.parent).save(args.output)
+    with (
+        tempfile.TemporaryDirectory(prefix=".features-", dir=args.output.parent) as scratch,
+        workers(args.nj, args.scheduler) as mapper,
+    ):
+        train(utterances, settings, mapper, args.cache or Path(scratch)).save(args.output)
     log.info(f"Wrote {args.output}.")

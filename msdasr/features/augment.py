@@ -55,15 +55,25 @@ def record_in_room(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     wet = irfft(spectrum * (_colour(octaves, rng, 3.0, rng.uniform(-1.5, 1.0)) * band))[: len(samples)]
 
     white = rng.standard_normal(2 * len(hertz), np.float32).view(np.complex64)
-    noise = irfft(white * (_colour(octaves, rng, 4.0, rng.uniform(-6.0, 0.0)) * band))[: len(samples)]
+    noise = irfft(white * (_colour(octaves, rng, 5.0, rng.uniform(-6.0, 0.0)) * band))[: len(samples)]
     noise /= noise.std() + 1e-20
-    for _ in range(rng.poisson(0.5)):  # clicks, knocks and breaths
-        length = min(len(noise), int(RATE * 10 ** rng.uniform(-2.2, -0.5)))
-        start = rng.integers(len(noise) - length + 1)
-        noise[start : start + length] *= 1 + 10 ** rng.uniform(0, 0.7) * np.hanning(length).astype(np.float32)
     loud = np.sqrt(np.quantile(np.mean(wet[: len(wet) // 160 * 160].reshape(-1, 160) ** 2, axis=1), 0.9))
-    mixed = wet + noise * np.float32(loud * 10 ** (-rng.uniform(10, 40) / 20))
+    mixed = wet + noise * np.float32(loud * 10 ** (-rng.uniform(8, 42) / 20))
     return mixed * np.float32(0.5 / (np.abs(mixed).max() + 1e-20))
+
+
+def pause(length: int, loudness: float, rng: np.random.Generator) -> np.ndarray:
+    """Silence that may hold a breath or a click: noise through a few resonances, well under the speech's level."""
+    samples = np.zeros(length, np.float32)
+    for _ in range(rng.poisson(1.5 * length / RATE)):
+        size = min(length, int(RATE * 10 ** rng.uniform(-2.0, -0.35)))
+        hertz = np.fft.rfftfreq(size, 1 / RATE)[:, None]
+        peaks = rng.uniform([300, 1200, 2200], [1000, 2200, 5000])
+        shape = (10 ** rng.uniform(-1, 0, 3) / np.hypot(1, (hertz - peaks) / rng.uniform(80, 400))).sum(axis=1)
+        burst = np.fft.irfft(np.fft.rfft(rng.standard_normal(size)) * shape, size) * np.hanning(size)
+        start = rng.integers(length - size + 1)
+        samples[start : start + size] += burst / (burst.std() + 1e-20) * loudness * 10 ** (-rng.uniform(12, 32) / 20)
+    return samples
 
 
 def _room(rng: np.random.Generator) -> np.ndarray:

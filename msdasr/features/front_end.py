@@ -27,10 +27,11 @@ class FrontEnd:
     use_energy: bool = True  # else the zeroth cepstrum
     mean_over: Literal["speech", "clip"] = "speech"
     mean_share: float = 1.0  # how much of the clip's mean cepstrum is removed; its level always is
+    reduce_noise: bool = False
     floor_db: float = 0.0  # mask what lies this far under the loudest frame; 0 masks nothing
     # Encoder
     encoder: str = "openai/whisper-small"
-    layers: tuple[int, ...] = (10,)
+    layers: tuple[int, ...] = (10, 12)
 
     @property
     def hop(self) -> int:
@@ -49,6 +50,8 @@ class FrontEnd:
 
             return load_encoder(self.encoder, self.layers)(samples)
         energies = mfcc.band_energies(samples)
+        if self.reduce_noise and len(energies):
+            energies = mfcc.without_noise(energies)
         if self.floor_db and len(energies):
             energies += mfcc.masking_floor(energies, self.floor_db)
         cepstra = mfcc.cepstra(energies, use_energy=self.use_energy)

@@ -12,6 +12,7 @@ BANDS, CEPSTRA = 23, 13
 PREEMPHASIS, LIFTER, LOWEST_HZ = 0.97, 22, 20
 FULL_SCALE = 32768  # Kaldi reads samples as 16-bit integers
 TINY = np.finfo(np.float32).eps
+LEAST_GAIN = 0.2  # of the noise reduction; lower leaves a warble of its own
 _CHUNK = 128  # frames at a time, which stay in the processor's cache
 
 
@@ -38,6 +39,14 @@ def cepstra(energies: np.ndarray, *, use_energy: bool = True) -> np.ndarray:
     if not use_energy:
         result[:, 0] = logs[:, 1:].sum(axis=1) / np.sqrt(BANDS)
     return result
+
+
+def without_noise(energies: np.ndarray) -> np.ndarray:
+    """Turn each band down where it is no louder than the clip's steady noise, which its quietest frames show."""
+    padded = np.concatenate([energies[:1], energies, energies[-1:]])
+    smooth = padded[:-2] + padded[1:-1] + padded[2:] + TINY
+    noise = np.partition(smooth, len(smooth) // 8, axis=0)[len(smooth) // 8]
+    return energies * np.maximum(1 - noise / smooth, LEAST_GAIN)
 
 
 def masking_floor(energies: np.ndarray, depth_db: float) -> np.ndarray:

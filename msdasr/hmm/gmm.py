@@ -45,13 +45,36 @@ class Gmms:
         """(G, 2 D' + 1) rows for `score_block`; D' is D rounded up to even."""
         return _pack(self.weights, self.means, self.variances)
 
+    @cached_property
+    def centres(self) -> np.ndarray:
+        """(P, D) the mean of each mixture."""
+        return self.per_pdf(self.weights[:, None] * self.means)
+
+    def select(self, pdfs: np.ndarray) -> "Gmms":
+        """These mixtures, in this order."""
+        sizes = np.diff(self.offsets)[pdfs]
+        offsets = np.concatenate([[0], np.cumsum(sizes)])
+        rows = np.arange(offsets[-1]) + np.repeat(self.offsets[pdfs] - offsets[:-1], sizes)
+        return Gmms(offsets, self.weights[rows], self.means[rows], self.variances[rows])
+
     def per_pdf(self, values: np.ndarray) -> np.ndarray:
         """Sum (G, ...) values over each mixture."""
-        return np.add.reduceat(values, self.offsets[:-1], axis=0)
+        sums = _sum_rows(np.ascontiguousarray(values, np.float64).reshape(len(values), -1), self.offsets)
+        return sums.reshape(self.num_pdfs, *values.shape[1:])
 
     def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
         """(T, P) for (T, D) frames."""
         return _score_all(self.packed, self.offsets, np.ascontiguousarray(frames, np.float32)).T
+
+
+@njit(cache=True, nogil=True)
+def _sum_rows(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    sums = np.zeros((len(offsets) - 1, values.shape[1]))
+    for pdf in range(len(sums)):
+        for g in range(offsets[pdf], offsets[pdf + 1]):
+            for d in range(values.shape[1]):
+                sums[pdf, d] += values[np.uintp(g), d]
+    return sums
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -1,14 +1,15 @@
 """The work that is done on one shard of clips. Its results add up, on threads or on a cluster alike."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from msdasr.hmm.gmm import Gmms
-from msdasr.hmm.graph import PhoneGraph, expand
+from msdasr.hmm.graph import GraphBuilder, PhoneGraph, expand
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.search import Alignment, search
 from msdasr.hmm.stats import Stats, accumulate, class_stats
@@ -36,9 +37,20 @@ class Shard:
     offsets: np.ndarray  # (clips + 1,)
     graphs: Sequence[PhoneGraph]
 
+    @classmethod
+    def of(cls, clips: Sequence[np.ndarray], graphs: Sequence[PhoneGraph]) -> "Shard":
+        """A shard in memory."""
+        return cls(partial(np.asarray, np.concatenate(clips)), np.cumsum([0, *map(len, clips)]), graphs)
+
     def clips(self) -> list[np.ndarray]:
         frames = self.frames()
         return [frames[start:end] for start, end in pairwise(self.offsets)]
+
+
+def without(shard: Shard, clips: np.ndarray) -> Shard:
+    """These clips get a graph that nothing can be aligned to, which keeps them out of all statistics."""
+    nothing, left_out = GraphBuilder().build([]), set(clips.tolist())
+    return replace(shard, graphs=[nothing if clip in left_out else graph for clip, graph in enumerate(shard.graphs)])
 
 
 def total(parts: Iterable[S]) -> S:

@@ -51,7 +51,7 @@ class Stats:
 def accumulate(gmms: Gmms, frames: np.ndarray, pdfs: np.ndarray, weights: np.ndarray | None = None) -> Stats:
     """Share each of (T, D) frames among the Gaussians of its pdf. A negative pdf leaves the frame out."""
     moments = np.zeros((len(gmms.weights), 1 + 2 * gmms.dim))
-    weights = np.ones(len(frames), np.float32) if weights is None else np.asarray(weights, np.float32)
+    weights = _weights(frames, weights)
     scores = _accumulate(gmms.packed, gmms.offsets, readonly(frames), pdfs.astype(np.int32), weights, moments)
     return Stats(moments, float(np.sum(scores * weights, dtype=np.float64)))
 
@@ -62,11 +62,15 @@ def aligned_scores(gmms: Gmms, frames: np.ndarray, pdfs: np.ndarray) -> np.ndarr
     return _accumulate(gmms.packed, gmms.offsets, readonly(frames), pdfs.astype(np.int32), nothing, np.zeros((0, 0)))
 
 
-def class_stats(frames: np.ndarray, classes: np.ndarray, num_classes: int) -> Stats:
+def class_stats(frames: np.ndarray, classes: np.ndarray, num_classes: int, weights: np.ndarray | None = None) -> Stats:
     """Moments of the frames in each class. A negative class leaves the frame out."""
     moments = np.zeros((num_classes, 1 + 2 * frames.shape[1]))
-    _add_by_class(readonly(frames), classes.astype(np.int32), moments)
+    _add_by_class(readonly(frames), classes.astype(np.int32), _weights(frames, weights), moments)
     return Stats(moments)
+
+
+def _weights(frames: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    return np.ones(len(frames), np.float32) if weights is None else np.asarray(weights, np.float32)
 
 
 def readonly(frames: np.ndarray) -> np.ndarray:
@@ -88,10 +92,10 @@ def _add_frame(moments: np.ndarray, row: int, frames: np.ndarray, t: int, weight
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _add_by_class(frames: np.ndarray, classes: np.ndarray, moments: np.ndarray) -> None:
+def _add_by_class(frames: np.ndarray, classes: np.ndarray, weights: np.ndarray, moments: np.ndarray) -> None:
     for t in range(len(frames)):
         if classes[t] >= 0:
-            _add_frame(moments, classes[t], frames, t, 1.0)
+            _add_frame(moments, classes[t], frames, t, weights[t])
 
 
 @njit(cache=True, nogil=True)

@@ -57,6 +57,17 @@ def phone_starts(units: np.ndarray) -> np.ndarray:
     return np.flatnonzero(first_state & (np.diff(units, prepend=-1) != 0))
 
 
+def visit_weights(units: np.ndarray, most: float) -> np.ndarray:
+    """A weight for each frame, such that no visit to a state of speech counts as more than ``most`` frames.
+
+    The frames of a long vowel are nearly the same; counted in full, they would drown the consonants.
+    """
+    lengths = np.diff(np.flatnonzero(np.diff(units, prepend=-2)), append=len(units))
+    weights = np.repeat(np.minimum(1, most / lengths), lengths).astype(np.float32)
+    weights[units < STATES] = 1
+    return weights
+
+
 def contexts(units: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The phones to the left and right of each frame's, for clips that lie end to end. Silence surrounds a clip."""
     clip_start = np.zeros(len(units) + 1, bool)

@@ -1,13 +1,25 @@
 """Learn a voice from a few takes."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from msdasr.adaptation.mllr import Form
 from msdasr.adaptation.policy import adapt
+from msdasr.corpus.audio import RATE
 from msdasr.features.front_end import Clip
-from msdasr.hmm.grammars import transcript
+from msdasr.hmm.grammars import Disfluency, transcript
+from msdasr.hmm.shards import Shard, align_clip, join
+from msdasr.hmm.topology import STATES
 from msdasr.recognition.model import Model
+from msdasr.recognition.suspects import standings, trust
+from msdasr.recognition.templates import make_template
+
+LEAST_WEIGHT = 0.02  # no take is thrown away, since severe speech can look like a wrong transcript
+SUSPECT_BELOW = 0.3
+TEMPLATES_A_PHRASE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +39,43 @@ class Enrollment:
 
 
 def enroll(initial: Model, takes: Sequence[Take]) -> Enrollment:
-    words = initial.pronounce(word for take in takes for word in take.text.split())
-    graphs = [transcript([words[word] for word in take.text.split()]) for take in takes]
-    clips = [initial.projection(take.clip.frames) for take in takes]
-    acoustic, form = adapt(initial.acoustic, clips, graphs, initial.settings.speaker)
-    return Enrollment(replace(initial, acoustic=acoustic), form, sum(map(len, clips)) / 100, {})
+    """Adapt by ``initial.settings.speaker``. Copies of one recording count once."""
+    policy, seconds = initial.settings.speaker, initial.settings.front_end.hop / RATE
+    initial = replace(initial, discriminant=None)
+    words = initial.spell_out(take.text for take in takes)
+    grammars = {text: transcript(spoken, Disfluency(initial.disfluency.pause)) for text, spoken in words.items()}
+    suspects, usable, clips, alignments = {}, [], [], []
+    for take in {(take.text, take.clip.frames.tobytes()): take for take in takes}.values():
+        frames = initial.projection(take.clip.frames)
+        alignment = align_clip(initial.acoustic, grammars[take.text], frames)
+        if not take.clip.has_speech or not len(frames):
+            suspects[take.id] = "holds no speech"
+        elif alignment.pdfs[0] < 0:
+            suspects[take.id] = "is too short for its text"
+        else:
+            usable.append(take)
+            clips.append(frames)
+            alignments.append(alignment)
+    if not usable:
+        return Enrollment(initial, "none", 0.0, suspects)
+
+    texts, weights, recordings = [take.text for take in usable], np.ones(len(usable)), []
+    if policy.weigh_takes:
+        places = standings(initial, texts, clips)
+        weights = trust(places)
+        for take, place, weight in zip(usable, places, weights, strict=True):
+            if weight < SUSPECT_BELOW:
+                suspects[take.id] = f"sounds more like '{place.heard}'"
+        recordings = [(text, clip) for text, clip, place in zip(texts, clips, places, strict=True) if place.beaten_by]
+    shard, aligned = Shard.of(clips, [grammars[text] for text in texts]), join(alignments)
+    acoustic, form = adapt(
+        initial.acoustic, [shard], policy, weights=[np.maximum(weights, LEAST_WEIGHT)], alignments=[aligned]
+    )
+
+    # Only a take that its spelling does not explain needs to be kept as a recording.
+    latest: dict[str, list[np.ndarray]] = {}
+    for text, clip in recordings if initial.settings.decoding.template_cost < math.inf else ():
+        latest[text] = [*latest.get(text, ()), clip][-TEMPLATES_A_PHRASE:]
+    made = (make_template(acoustic, text, clip, seconds) for text, its in latest.items() for clip in its)
+    model = replace(initial, acoustic=acoustic, templates=tuple(filter(None, made)))
+    return Enrollment(model, form, float((aligned.units >= STATES).sum() * seconds), suspects)

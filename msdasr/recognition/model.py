@@ -1,7 +1,7 @@
 """A recognizer's model as one value, and its file."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +9,25 @@ import numpy as np
 from msdasr.corpus.lexicon import Lexicon
 from msdasr.features.front_end import Clip
 from msdasr.features.projection import Projection
+from msdasr.hmm.discriminant import Scatter, lda, unit_gaussians
 from msdasr.hmm.grammars import Disfluency, Word
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.topology import PhoneSet
+from msdasr.recognition import templates as recorded
+from msdasr.recognition.confidence import Calibration
 from msdasr.settings import Settings, updated
 from msdasr.storage import load_bundle, save_bundle
 
 FORMAT = 1
+_SCATTER = ("counts", "sums", "products")
+
+
+@dataclass(frozen=True, eq=False)
+class Discriminant:
+    """Many LDA axes and the training statistics along them, from which the best few can be found again."""
+
+    projection: Projection
+    scatter: Scatter
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +36,10 @@ class Model:
     lexicon: Lexicon
     projection: Projection
     acoustic: AcousticModel
+    rivals: tuple[str, ...] = ()  # fixed words that a take's own text has to beat
+    calibration: Calibration = Calibration()  # noqa: RUF009 (frozen)
+    templates: tuple[recorded.Template, ...] = ()
+    discriminant: Discriminant | None = None
 
     @property
     def disfluency(self) -> Disfluency:
@@ -36,24 +52,53 @@ class Model:
     def pronounce(self, words: Iterable[str]) -> dict[str, Word]:
         return pronounce(words, self.lexicon, self.acoustic.phones)
 
+    def spell_out(self, texts: Iterable[str]) -> dict[str, list[Word]]:
+        """The words of each normalized text."""
+        words = {text: text.split() for text in texts}
+        known = self.pronounce(word for its_words in words.values() for word in its_words)
+        return {text: [known[word] for word in its_words] for text, its_words in words.items()}
+
+    def along(self, discriminant: Discriminant) -> "Model":
+        """This model with the projection and Gaussians that these statistics call for."""
+        size = self.settings.model
+        axes = lda(discriminant.scatter, size.lda_dim, shrinkage=size.shrinkage / 2)
+        gmms = unit_gaussians(discriminant.scatter.through(*axes), self.acoustic.tree.pdf_states, size.smoothing)
+        projection, acoustic = discriminant.projection.then(*axes), replace(self.acoustic, gmms=gmms)
+        return replace(self, projection=projection, acoustic=acoustic, discriminant=discriminant)
+
     def save(self, path: Path) -> None:
-        arrays = {**self.acoustic.to_arrays(), "matrix": self.projection.matrix, "offset": self.projection.offset}
+        arrays = {**self.acoustic.to_arrays(), **recorded.to_arrays(self.templates)}
+        arrays |= {"matrix": self.projection.matrix, "offset": self.projection.offset}
+        if kept := self.discriminant:
+            arrays |= {"kept.matrix": kept.projection.matrix, "kept.offset": kept.projection.offset}
+            arrays |= {f"kept.{name}": getattr(kept.scatter, name).astype(np.float32) for name in _SCATTER}
         info = {
             "settings": self.settings.to_json(),
             "lexicon": self.lexicon.to_json(),
             "phones": self.acoustic.phones.names,
             "context": self.projection.context,
+            "rivals": self.rivals,
+            "calibration": asdict(self.calibration),
+            "templates": [(template.text, template.frames) for template in self.templates],
         }
         save_bundle(path, "model", FORMAT, arrays, info)
 
     @classmethod
     def load(cls, path: Path) -> "Model":
         arrays, info = load_bundle(path, "model", FORMAT)
+        kept = None
+        if "kept.matrix" in arrays:
+            wide = Projection(info["context"], arrays["kept.matrix"], arrays["kept.offset"])
+            kept = Discriminant(wide, Scatter(*(arrays[f"kept.{name}"] for name in _SCATTER)))
         return cls(
             updated(Settings(), info["settings"]),
             Lexicon.from_json(info["lexicon"]),
             Projection(info["context"], arrays["matrix"], arrays["offset"]),
             AcousticModel.from_arrays(PhoneSet(tuple(info["phones"])), arrays),
+            tuple(info["rivals"]),
+            Calibration(tuple(info["calibration"]["weights"]), info["calibration"]["threshold"]),
+            recorded.from_arrays(info["templates"], arrays),
+            kept,
         )
 
 

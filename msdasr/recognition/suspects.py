@@ -1,0 +1,50 @@
+"""Which takes may not say what their text says, judged by how their text ranks among other words."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from msdasr.hmm.grammars import phrase_list
+from msdasr.hmm.graph import expand
+from msdasr.hmm.search import search
+from msdasr.recognition.model import Model
+
+GROUP = 20  # takes whose texts compete with one another
+RIVALS = 30  # of the model's fixed words, which compete too
+TRUE_SHAPE = 0.2  # a true text's share of better rivals is about Beta(TRUE_SHAPE, 1); a wrong one's is uniform
+_PRIOR_TAKES = (1.0, 0.1)  # right and wrong takes imagined before any is heard
+
+
+class Standing(NamedTuple):
+    beaten_by: int
+    out_of: int
+    heard: str
+
+
+def standings(model: Model, texts: Sequence[str], clips: Sequence[np.ndarray]) -> list[Standing]:
+    """``clips`` are projected frames."""
+    found = []
+    words = model.spell_out([*texts, *model.rivals[:RIVALS]])
+    for first in range(0, len(texts), GROUP):
+        own = texts[first : first + GROUP]
+        field = list(dict.fromkeys([*own, *model.rivals[:RIVALS]]))
+        graph = expand(phrase_list([words[text] for text in field]), model.acoustic.tree)
+        for text, clip in zip(own, clips[first : first + GROUP], strict=True):
+            for beam in model.settings.decoding.beam / 2, np.inf:
+                order = [field[label] for label in search(model.acoustic, graph, clip, beam=beam).last_labels()]
+                if order[:1] == [text]:
+                    break
+            found.append(Standing(order.index(text) if text in order else len(order), len(field), [*order, text][0]))
+    return found
+
+
+def trust(places: Sequence[Standing]) -> np.ndarray:
+    """The chance that each take's text is right. The share of right takes is estimated along with it, by EM."""
+    beaten, field = np.array([place[:2] for place in places], float).T
+    odds = ((beaten + 1) ** TRUE_SHAPE - beaten**TRUE_SHAPE) * field ** (1 - TRUE_SHAPE)
+    share = 0.9
+    for _ in range(30):
+        right = share * odds / (share * odds + 1 - share)
+        share = (right.sum() + _PRIOR_TAKES[0]) / (len(right) + sum(_PRIOR_TAKES))
+    return right
