@@ -27,7 +27,7 @@ class PhoneGraph:
 
 
 class StateGraph(NamedTuple):
-    """Node 0 is the start. A node with a pdf takes one frame or more; the arcs of node n are ``starts[n]:starts[n+1]``."""
+    """Node 0 is the start. A node with a pdf takes a frame or more. Node n has the arcs ``starts[n]:starts[n+1]``."""
 
     pdfs: np.ndarray
     units: np.ndarray  # for a node without a pdf: FINAL if it is final, else EMPTY
@@ -66,6 +66,29 @@ class GraphBuilder:
 
 def expand(graph: PhoneGraph, tree: Tree) -> StateGraph:
     return StateGraph(*_expand(graph.arcs, graph.weights, graph.final, tree.roots, tree.nodes, tree.questions))
+
+
+def push_weights(graph: StateGraph) -> StateGraph:
+    """Charge the weight at the end of each phone's HMM as early in it as possible, so that a beam prunes sooner.
+
+    Every whole path keeps its score.
+    """
+    return graph._replace(weights=_pushed(graph.pdfs, graph.starts, graph.targets, graph.weights))
+
+
+@njit(cache=True, nogil=True)
+def _pushed(pdfs: np.ndarray, starts: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    ahead, pushed = np.zeros(len(pdfs), np.float32), np.empty_like(weights)
+    for node in range(len(pdfs) - 1, -1, -1):  # an HMM's states come after the node that leads to them
+        best = np.float32(-1e30)
+        for arc in range(starts[node], starts[node + 1]):
+            pushed[arc] = weights[arc] + ahead[targets[arc]]
+            best = max(best, pushed[arc])
+        if pdfs[node] != EMPTY:
+            ahead[node] = best
+            for arc in range(starts[node], starts[node + 1]):
+                pushed[arc] -= best
+    return pushed
 
 
 @njit(cache=True, nogil=True)
@@ -115,7 +138,7 @@ def _expand(
             tail = here
             if phone != EMPTY and waiting != EMPTY:
                 for unit in range(waiting * STATES, (waiting + 1) * STATES):
-                    pdf = find_pdf(roots, tree_nodes, questions, left, unit, max(phone, SILENCE))
+                    pdf = find_pdf(roots, tree_nodes, questions, left, unit, max(int(phone), SILENCE))
                     node = nodes[tail, child_]
                     while node != EMPTY and nodes[node, pdf_] != pdf:
                         node = nodes[node, sibling_]

@@ -1,6 +1,8 @@
 """The Viterbi beam search, which serves alignment, word lists, word loops and n-gram models alike."""
 
+import threading
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -14,6 +16,7 @@ from msdasr.hmm.stats import readonly
 UNLIMITED = 1 << 30
 _NOWHERE = np.float32(-1e30)
 _BINS = 128
+_spare = threading.local()  # fresh memory for each node of a large graph would cost more than a short clip's search
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,16 +69,25 @@ def search(
     beam: float = np.inf,
     max_active: int = UNLIMITED,
     trace_states: bool = False,
+    unfinished: bool = False,
 ) -> Paths:
-    """Search (T, D) frames. Where no path ends within the beam, a wider one is tried, and then none at all."""
+    """Search (T, D) frames. Where no path ends within the beam, a wider one is tried, and then none at all.
+
+    With ``unfinished``, the best path is taken as far as it came instead, so that the work stays bounded.
+    """
     gmms = model.gmms
     frames = readonly(frames)
+    tokens = vars(_spare).pop("tokens", None)
+    if tokens is None or len(tokens[0]) < len(graph.pdfs):
+        tokens = np.full(len(graph.pdfs), _NOWHERE), np.empty((len(graph.pdfs), 2), np.int32)
     for width, limit in (beam, max_active), (4 * beam, max_active), (np.inf, UNLIMITED):
         scores, tails, history = _search(
-            gmms.packed, gmms.offsets, model.transitions, *graph, frames, min(width, 1e20), limit, trace_states
-        )
+            gmms.packed, gmms.offsets, model.transitions, *graph, tokens[0], tokens[1],
+            frames, min(width, 1e20), limit, trace_states, unfinished,
+        )  # fmt: skip
         if len(scores) or (width, limit) == (np.inf, UNLIMITED):
             break
+    _spare.tokens = tokens
     order = np.argsort(-scores, kind="stable")
     return Paths(graph, len(frames), scores[order], tails[order], history)
 
@@ -102,24 +114,27 @@ def _search(
     targets: np.ndarray,
     labels: np.ndarray,
     weights: np.ndarray,
+    arrival: np.ndarray,
+    trail: np.ndarray,
     frames: np.ndarray,
     beam: float,
     max_active: int,
     trace_states: bool,
+    unfinished: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Token passing. A pdf is scored when a token first needs it, for a whole block of LANES frames.
 
     Scores are kept relative to each frame's best, so that single precision lasts through a long clip.
+    ``arrival`` has the best score at each node in this step, and is _NOWHERE before and after the search. ``trail``
+    has that arrival's history, and the arc that it took (EMPTY for a self-loop).
     """
-    u = np.uint32  # unsigned indices spare Numba's check for negative ones
+    u: Any = np.uint32  # unsigned indices spare Numba's check for negative ones
     size = len(pdfs)
     block, parts = workspace(packed, offsets)
     emissions, scored = lane_rows(len(offsets) - 1), np.full(len(offsets) - 1, -1, np.int32)
-    # The best arrival at each node in this step: its score, its history, and the arc taken (EMPTY for a self-loop).
-    arrival, trail = np.full(size, _NOWHERE, np.float32), np.empty((size, 2), np.int32)
     reached, junctions = np.empty(size + 1, np.uint32), np.empty(size, np.uint32)
     # What still has to leave along its arcs: this frame's survivors, then each junction whenever its score improves.
-    queue, queue_scores = np.empty((size + 64, 2), np.int32), np.empty((size + 64, 1), np.float32)
+    queue, queue_scores = np.empty((1024, 2), np.int32), np.empty((1024, 1), np.float32)
     history, num_history = np.empty((4096, 3), np.int32), 0
     queue[0, 0], queue[0, 1], queue_scores[0, 0] = 0, EMPTY, 0.0
     queued, num_reached, offset, floor = 1, 0, 0.0, np.float32(-beam)
@@ -180,7 +195,7 @@ def _search(
                 score_block(packed, offsets[pdf], offsets[pdf + u(1)], block, parts, emissions, pdf)
             arrival[node] += emissions[pdf, lane]
             best = max(best, arrival[node])
-        offset += best
+        offset += float(best)
         floor = np.float32(-beam)
         if num_reached > max_active:
             histogram[:] = 0
@@ -193,6 +208,8 @@ def _search(
 
         while num_history + num_reached > len(history):
             history = doubled(history)
+        while num_reached > len(queue):
+            queue, queue_scores = doubled(queue), doubled(queue_scores)
         queued = 0
         for i in range(num_reached):
             node = reached[i]
@@ -210,10 +227,18 @@ def _search(
             queued += 1
         num_reached = queued
 
-    scores, tails, found = np.empty(num_junctions), np.empty(num_junctions, np.int32), 0
+    scores, tails, found = np.empty(num_junctions + 1), np.empty(num_junctions + 1, np.int32), 0
     for i in range(num_junctions):
         node = junctions[i]
         if units[node] == FINAL:
             scores[found], tails[found] = offset + arrival[node], trail[node, 0]
             found += 1
+        arrival[node] = _NOWHERE
+    best = _NOWHERE
+    for i in range(num_reached):
+        node = reached[i]
+        if unfinished and not found and arrival[node] > best:
+            best, scores[0], tails[0] = arrival[node], offset + arrival[node], trail[node, 0]
+        arrival[node] = _NOWHERE
+    found += int(best > _NOWHERE)
     return scores[:found], tails[:found], history[:num_history]

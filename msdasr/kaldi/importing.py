@@ -36,7 +36,7 @@ def import_model(
     phone_table: Path | None = None,
     transform: np.ndarray | None = None,
 ) -> Model:
-    """``settings`` names the lexicon, and says how the model will adapt and decode. ``transform`` is an fMLLR matrix."""
+    """``settings`` has the lexicon, and how the model will adapt and decode. ``transform`` is an fMLLR matrix."""
     mdl = folder / "final.mdl"
     if transform is None and (folder / "final.alimdl").exists():
         mdl = folder / "final.alimdl"

@@ -8,7 +8,7 @@ from msdasr.corpus.text import normalize
 from msdasr.errors import MsdasrError
 from msdasr.features.front_end import Clip
 from msdasr.hmm.grammars import phrase_loop
-from msdasr.hmm.graph import PhoneGraph, expand
+from msdasr.hmm.graph import PhoneGraph, expand, push_weights
 from msdasr.hmm.search import search
 from msdasr.language.arpa import read_arpa
 from msdasr.language.ngrams import Ngrams
@@ -24,7 +24,7 @@ class SequenceDecoder:
     def __init__(self, model: Model, grammar: PhoneGraph, texts: Sequence[str]) -> None:
         """``texts`` has what each of the grammar's labels stands for."""
         self.model, self._texts = model, tuple(texts)
-        self._graph = expand(grammar, model.acoustic.tree)
+        self._graph = push_weights(expand(grammar, model.acoustic.tree))
 
     @classmethod
     def from_loop(cls, model: Model, phrases: Sequence[str]) -> "SequenceDecoder":
@@ -55,6 +55,13 @@ class SequenceDecoder:
         if not clip.has_speech:
             return NO_SPEECH
         frames, decoding = self.model.projection(clip.frames), self.model.settings.decoding
-        paths = search(self.model.acoustic, self._graph, frames, beam=decoding.beam, max_active=decoding.max_active)
+        paths = search(
+            self.model.acoustic,
+            self._graph,
+            frames,
+            beam=decoding.beam,
+            max_active=decoding.max_active,
+            unfinished=True,
+        )
         text = " ".join(self._texts[label] for label in paths.labels()[0]) if len(paths) else ""
         return Result(text, "recognized") if text else NO_SPEECH

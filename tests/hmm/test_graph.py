@@ -3,7 +3,7 @@ import pytest
 from toy_graphs import pdfs_of, phone_paths, random_graph, random_model
 
 from msdasr.hmm.grammars import phrase_list
-from msdasr.hmm.graph import EMPTY, FINAL, expand
+from msdasr.hmm.graph import EMPTY, FINAL, expand, push_weights
 from msdasr.hmm.topology import STATES
 
 
@@ -30,7 +30,19 @@ def test_expansion_accepts_the_triphones_of_every_path_and_nothing_else(seed):
         key = pdfs_of(tree, phones), labels
         expected[key] = max(weight, expected.get(key, -np.inf))
     assert expected
-    assert state_paths(expand(graph, tree), 4 * STATES) == pytest.approx(expected, abs=1e-4)
+    for states in expand(graph, tree), push_weights(expand(graph, tree)):
+        assert state_paths(states, 4 * STATES) == pytest.approx(expected, abs=1e-4)
+
+
+def test_after_pushing_each_hmm_state_has_a_free_way_on():
+    rng = np.random.default_rng(0)
+    tree, graph = random_model(rng).tree, random_graph(rng)
+    plain = expand(graph, tree)
+    for states, free in (plain, False), (push_weights(plain), True):
+        best = [
+            states.weights[slice(*states.starts[node : node + 2])].max() for node in np.flatnonzero(plain.pdfs >= 0)
+        ]
+        assert np.allclose(best, 0, atol=1e-6) == free
 
 
 def test_phrases_share_the_states_that_they_begin_with():

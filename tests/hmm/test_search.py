@@ -112,6 +112,17 @@ def test_a_clip_that_no_path_in_the_beam_fits_is_tried_again(said):
     assert set(search(model, graph, silence, beam=0.01, trace_states=True).alignment().units // STATES) >= {1, 7, 3, 6}
 
 
+def test_an_unfinished_path_is_kept_where_none_ends(said):
+    model, words = said[0], [(PHONES.encode(word),) for word in ("abab", "bb", "abababab")]
+    graph = expand(transcript(words), model.tree)
+    pdfs = np.array(pdfs_of(model.tree, words[0][0] + words[1][0]))
+    frames = np.repeat(model.gmms.means[2 * pdfs], 2, axis=0)  # too few for the last word
+    assert not len(search(model, graph, frames))
+    assert search(model, graph, frames, unfinished=True).labels()[0][:2].tolist() == [0, 1]
+    whole = search(*said[:2], said[2][0])
+    assert search(*said[:2], said[2][0], unfinished=True).scores.tolist() == whole.scores.tolist()
+
+
 @pytest.mark.parametrize("length", [0, 11])
 def test_a_clip_that_is_too_short_has_no_path(said, length):
     graph = expand(transcript([(PHONES.encode("abab"),)]), said[0].tree)

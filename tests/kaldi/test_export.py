@@ -53,7 +53,7 @@ def test_kaldi_decodes_words_with_a_speaker_model_as_we_do(kaldi, speech, msdasr
     lang.make_graph(kaldi, "speaker/lang", "speaker", self_loop_scale=1)
     assert msdasr_kaldi("features words -o words-tables --model model.msdasr") == 0
     theirs = kaldi_decodes(kaldi, "speaker", "words-tables", "--acoustic-scale=1 --beam=2000")
-    decoding = replace(model.settings.decoding, beam=2000, pause_cost=np.inf, restart_cost=np.inf)
+    decoding = replace(model.settings.decoding, beam=2000, pause_cost=np.inf, restart_cost=np.inf, template_cost=np.inf)
     decoder = PhraseDecoder(replace(model, settings=replace(model.settings, decoding=decoding)), WORDS[10:])
     assert np.mean([decoder.decode(take.clip).text == theirs[take.id] for take in takes]) >= 0.98
 
