@@ -13,7 +13,7 @@ from msdasr.adaptation.neighbours import shift_neighbours
 from msdasr.adaptation.regression_tree import grow_regression_tree
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.search import Alignment
-from msdasr.hmm.shards import Mapper, Shard, align, duration_stats, total
+from msdasr.hmm.shards import Mapper, Shard, align, duration_stats, in_memory, total
 from msdasr.hmm.stats import Stats, accumulate
 from msdasr.hmm.topology import visit_weights
 
@@ -80,6 +80,7 @@ def adapt(
 def _gather(
     model: AcousticModel, visit_frames: float, shard: Shard, weights: np.ndarray, alignment: Alignment | None
 ) -> _Evidence:
+    shard = in_memory(shard)
     alignment = alignment or align(model, BEAM, shard)
     each_frame = visit_weights(alignment.units, visit_frames) * np.repeat(weights, np.diff(shard.offsets))
     trusted = np.repeat(weights >= 0.5, np.diff(shard.offsets))

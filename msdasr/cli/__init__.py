@@ -19,6 +19,7 @@ COMMANDS = (
     "adapt",
     "recognize",
     "prompts",
+    "experiment",
     "train",
     "align",
     "lm",

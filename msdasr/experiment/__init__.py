@@ -1,0 +1,1 @@
+"""The severity-dependent adaptation experiment: its stages, in order, written once."""

@@ -53,6 +53,11 @@ def without(shard: Shard, clips: np.ndarray) -> Shard:
     return replace(shard, graphs=[nothing if clip in left_out else graph for clip, graph in enumerate(shard.graphs)])
 
 
+def in_memory(shard: Shard) -> Shard:
+    """For work that reads the frames more than once."""
+    return replace(shard, frames=partial(np.asarray, shard.frames()))
+
+
 def total(parts: Iterable[S]) -> S:
     remaining = iter(parts)
     result = next(remaining)

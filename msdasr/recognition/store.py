@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -32,6 +33,32 @@ class Stored:
     def clips(self) -> list[np.ndarray]:
         whole = self()
         return [whole[start:end] for start, end in pairwise(self.offsets)]
+
+    def spans(self) -> list["Span"]:
+        whole = np.load(self.path, mmap_mode="r")
+        return [
+            Span(self.path, whole.offset + start * whole.strides[0], (end - start, *whole.shape[1:]), whole.dtype.str)
+            for start, end in pairwise(self.offsets.tolist())
+        ]
+
+
+@dataclass(frozen=True)
+class Span:
+    """One clip of a `Stored` file, which calling it reads."""
+
+    path: Path
+    start: int  # bytes
+    shape: tuple[int, ...]
+    kind: str
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __call__(self) -> np.ndarray:
+        with self.path.open("rb", buffering=0) as file:
+            file.seek(self.start)
+            data = file.read(math.prod(self.shape) * np.dtype(self.kind).itemsize)
+        return np.frombuffer(data, self.kind).reshape(self.shape)
 
 
 def store(path: Path, clips: Sequence[np.ndarray]) -> Stored:

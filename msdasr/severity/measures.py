@@ -20,7 +20,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.fft
 
 from msdasr.corpus.audio import RATE
 from msdasr.errors import MsdasrError
@@ -104,6 +103,8 @@ def pool(clips: Sequence[ClipMeasures], loglikes: Sequence[np.ndarray], recogniz
 
 def _frame_measures(frames: np.ndarray) -> np.ndarray:
     """Columns RESIDUAL to ZCR for (frames, WIDTH)."""
+    import scipy.fft
+
     windowed = frames * np.hamming(WIDTH).astype(np.float32)
     error = residual(frames, lpc(windowed, LP_ORDER))
     magnitude = np.abs(scipy.fft.rfft(windowed, FFT_SIZE)) + MAGNITUDE_FLOOR

@@ -1,0 +1,104 @@
+"""What each system made of each test clip, and the tables that hold it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msdasr.corpus.table import write_table
+from msdasr.scoring.significance import McNemar, mcnemar, wer_interval
+from msdasr.scoring.wer import Counts, pool
+
+AUTOMATIC = "automatic"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    task: str
+    system: str
+    n: str
+    speaker: str
+    severity: str  # the labelled level
+    classified: str
+    utt: str
+    session: str
+    said: str
+    heard: str
+    counts: Counts
+    listed: bool  # a test clip; otherwise a word that should be rejected
+    enrolled: bool  # its text was among the takes
+    same_session: bool  # and in this clip's session
+    confidence: float | None
+    accepted: bool
+
+
+class Clips(list[Outcome]):
+    def where(self, test: Callable[[Outcome], bool]) -> "Clips":
+        return Clips(filter(test, self))
+
+    def by(self, field: str) -> dict[str, "Clips"]:
+        groups: dict[str, Clips] = defaultdict(Clips)
+        for outcome in self:
+            groups[getattr(outcome, field)].append(outcome)
+        return dict(sorted(groups.items()))
+
+    @property
+    def total(self) -> Counts:
+        return pool(outcome.counts for outcome in self)
+
+    @property
+    def wer(self) -> float:
+        return self.total.wer if self else float("nan")
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return wer_interval(outcome.counts for outcome in self)
+
+    def against(self, other: "Clips") -> McNemar:
+        """On this one's clips, all of which ``other`` must have."""
+        theirs = {outcome.utt: outcome.counts for outcome in other}
+        return mcnemar((outcome.counts for outcome in self), (theirs[outcome.utt] for outcome in self))
+
+
+class Results:
+    def __init__(self, outcomes: Iterable[Outcome]) -> None:
+        self.outcomes = sorted(
+            outcomes, key=lambda o: (not o.task.startswith("words"), o.task, o.system, len(o.n), o.n, o.speaker)
+        )
+        self.groups: dict[tuple[str, str, str], Clips] = defaultdict(Clips)
+        for outcome in self.outcomes:
+            if outcome.listed:
+                self.groups[outcome.task, outcome.system, outcome.n].append(outcome)
+
+    def __call__(self, task: str, system: str, n: str | int) -> Clips:
+        return self.groups.get((task, system, str(n)), Clips())
+
+    def write(self, summary: Path, clips: Path) -> None:
+        columns: Sequence[str] = ("task", "system", "n", "speaker", "severity", "errors", "words", "wer")
+        rows = [
+            (*key, speaker, own[0].severity, own.total.errors, own.total.words, round(own.wer, 2))
+            for key, group in self.groups.items()
+            for speaker, own in group.by("speaker").items()
+        ]
+        write_table(summary, columns, rows)
+        columns = (
+            *columns[:4],
+            "classified",
+            "utt",
+            "listed",
+            "said",
+            "heard",
+            "errors",
+            "words",
+            "confidence",
+            "accepted",
+        )
+        write_table(
+            clips,
+            columns,
+            (
+                (o.task, o.system, o.n, o.speaker, o.classified, o.utt, int(o.listed), o.said, o.heard, o.counts.errors,
+                 o.counts.words, o.confidence and round(o.confidence, 4), int(o.accepted))
+                for o in self.outcomes
+            ),
+        )  # fmt: skip

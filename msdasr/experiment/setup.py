@@ -1,0 +1,96 @@
+"""What every stage of one experiment shares: its inputs, its settings and its folder."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from msdasr.corpus.records import Utterance
+from msdasr.experiment.clips import StoredClip, corpus_clips, in_training
+from msdasr.experiment.plan import Sitting, Training, sittings
+from msdasr.experiment.splits import Tasks
+from msdasr.hmm.shards import Mapper
+from msdasr.progress import log
+from msdasr.recognition.model import Model
+from msdasr.settings import Settings, read_settings
+from msdasr.severity.levels import level_of
+
+PAPER = "paper-method"
+EVERYONE = "everyone"
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    folder: Path
+    settings: Settings
+    typical: list[Utterance]
+    corpus: list[Utterance]
+    tasks: Tasks
+    mapper: Mapper
+
+    @cached_property
+    def sittings(self) -> list[Sitting]:
+        return list(sittings(self.tasks, self.settings.protocol))
+
+    @cached_property
+    def trainings(self) -> list[Training]:
+        """Those of the sittings, and last the one on all speakers, whose models are for use afterwards."""
+        everyone = Training(EVERYONE, tuple(self.levels))
+        return list(dict.fromkeys([*(sitting.training for sitting in self.sittings), everyone]))
+
+    @cached_property
+    def levels(self) -> dict[str, str]:
+        """Of each speaker: that of most of their clips. Empty for a control."""
+        found = defaultdict(list)
+        for clip in self.corpus:
+            found[clip.speaker].append(level_of(clip.severity))
+        return {speaker: max(sorted(set(its)), key=its.count) for speaker, its in sorted(found.items())}
+
+    @cached_property
+    def controls(self) -> list[str]:
+        return [speaker for speaker, level in self.levels.items() if not level]
+
+    @cached_property
+    def training_clips(self) -> list[Utterance]:
+        return in_training(self.corpus, self.settings)
+
+    @cached_property
+    def clips(self) -> dict[str, StoredClip]:
+        """A clip that cannot be used is absent. As a test clip it counts as deleted words."""
+        used = {clip.id for clip in self.training_clips}
+        used |= {clip.id for sitting in self.sittings for clip in (*sitting.enroll, *sitting.test, *sitting.other)}
+        wanted, settings = [clip for clip in self.corpus if clip.id in used], self.settings
+        found, problems = corpus_clips(wanted, settings.front_end, settings.groups.speeds, self.mapper, self.features)
+        if problems:
+            log.warning(
+                "\n  ".join([f"{len(problems)} of the corpus's {len(wanted)} clips cannot be used:", *problems])
+            )
+        return found
+
+    @cached_property
+    def paper_settings(self) -> Settings | None:
+        """The paper's adaptation and decoding on this experiment's baseline, if they differ from its own."""
+        paper, own = read_settings("conf/paper"), self.settings
+        decoding = replace(paper.decoding, beam=own.decoding.beam)
+        settings = replace(own, groups=paper.groups, speaker=paper.speaker, decoding=decoding)
+        return settings if own.protocol.full and settings != own else None
+
+    @property
+    def features(self) -> Path:
+        return self.folder / "features"
+
+    def stored(self, utterances: Iterable[Utterance]) -> list[StoredClip]:
+        return [self.clips[clip.id] for clip in utterances if clip.id in self.clips]
+
+    def severity_model(self, training: Training, name: str, *, paper: bool = False) -> Path:
+        return self.folder / "severity" / training.name / f"{PAPER + '-' if paper else ''}{name}.msdasr"
+
+    @property
+    def baseline(self) -> Path:
+        return self.folder / "environment" / "baseline.msdasr"
+
+
+def load_model(path: Path, settings: Settings) -> Model:
+    """With today's settings: those that shaped the file are unchanged, or its stage would have run again."""
+    return replace(Model.load(path), settings=settings)

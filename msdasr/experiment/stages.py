@@ -1,0 +1,148 @@
+"""The experiment from top to bottom: each stage, what it depends on, and what it writes."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from msdasr.corpus.kaldi_dir import write_kaldi_dir
+from msdasr.corpus.lexicon import load_lexicon
+from msdasr.corpus.read import read_corpus
+from msdasr.corpus.records import Utterance
+from msdasr.errors import MsdasrError
+from msdasr.experiment import models, systems
+from msdasr.experiment.outcomes import Results
+from msdasr.experiment.runner import STAMPS, Stage, claim, run_stages
+from msdasr.experiment.setup import Setup
+from msdasr.experiment.splits import make_tasks
+from msdasr.hmm.shards import Mapper
+from msdasr.progress import log
+from msdasr.recognition.store import audio_identity
+from msdasr.recognition.training import phone_inventory
+from msdasr.recognition.training_data import augments, corpus_features
+from msdasr.settings import Settings
+from msdasr.storage import write_text
+
+LAST_STAGE = 8
+RESULT_FILES = ("results.tsv", "clips.tsv", "RESULTS.md", "report.html")
+_FOLDERS = ("demo", "data", "features", "base", "environment", "severity", "classifier", "models", "speakers")
+
+
+def stages(setup: Setup) -> list[Stage]:
+    s, groups = setup.settings, setup.settings.groups
+    typical, corpus = _identity(setup.typical), _identity(setup.corpus)
+    lexicon = load_lexicon(s.lexicon).to_json()
+    trainings = [(t.name, t.speakers, sorted(t.without_words)) for t in setup.trainings]
+    plan = [(x.task, x.n, x.vocabulary, [c.id for c in (*x.enroll, *x.test, *x.other)]) for x in setup.sittings]
+    environment = groups.environment, groups.min_controls, groups.sentences, groups.corpus_weight
+    return [
+        Stage("data and lexicon", partial(_data, setup), (typical, corpus, lexicon), (), ["data"]),
+        # Features lie in a cache that is keyed by content, so that a run which was cut short loses little of them.
+        Stage("features", partial(_features, setup), (s.front_end, augments(s), groups.speeds, groups.sentences), [1], ()),
+        Stage(
+            "a model of typical speech", partial(models.train_base, setup),
+            (typical, lexicon, s.seed, s.front_end, s.augment, s.model, s.decoding), (), ["base"],
+        ),
+        Stage("environment adaptation", partial(models.adapt_environment, setup), (corpus, environment), [3], ["environment"]),
+        Stage(
+            "severity models", partial(models.train_severity_models, setup),
+            (groups, trainings, setup.paper_settings and setup.paper_settings.groups, s.protocol.full), [4], ["severity"],
+        ),
+        Stage("severity classifier", partial(models.classify, setup), (s, plan), [5], ["classifier", "models"]),
+        Stage("speaker adaptation", partial(systems.adapt_speakers, setup), setup.paper_settings, [6], ["speakers"]),
+        Stage("decoding and scoring", partial(_score, setup), (), [7], RESULT_FILES),
+    ]  # fmt: skip
+
+
+def run_experiment(
+    folder: Path,
+    settings: Settings,
+    data: tuple[Path, Path] | None,
+    mapper: Mapper,
+    *,
+    first: int | None = None,
+    last: int = LAST_STAGE,
+    allow_pipes: bool = False,
+) -> None:
+    """``data`` is the typical speech and the corpus; without it, both are synthesized."""
+    folder = folder.absolute()
+    claim(folder, (*_FOLDERS, *RESULT_FILES))
+    lock = FileLock(folder / STAMPS / "lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise MsdasrError(
+            f"Another experiment is running in {folder}. Wait for it, or choose another --exp."
+        ) from error
+    try:
+        typical, corpus = data or _demo(folder / "demo", settings)
+        clips = read_corpus(corpus, need={"text", "speaker", "severity"}, allow_pipes=allow_pipes)
+        protocol = settings.protocol
+        tasks = make_tasks(corpus, clips, draws=protocol.draws, seed=settings.seed, folds=protocol.folds or None)
+        setup = Setup(
+            folder, settings, read_corpus(typical, need={"text"}, allow_pipes=allow_pipes), clips, tasks, mapper
+        )
+        _check_apart(setup)
+        run_stages(folder, stages(setup), first, last)
+    finally:
+        lock.release()
+
+
+def _demo(folder: Path, settings: Settings) -> tuple[Path, Path]:
+    from msdasr.experiment.demo import synthesize_demo
+
+    language = "ko" if settings.lexicon == "espeak:ko" else "en"
+    made = folder / f"{language}-{settings.seed}"
+    log.info("The demo's speech is synthetic: eSpeak NG voices, slowed and distorted by degrees.")
+    if not (made / "corpus" / "utterances.tsv").exists():  # written last
+        shutil.rmtree(folder, ignore_errors=True)
+        synthesize_demo(made, language=language, seed=settings.seed)
+    return made / "typical", made / "corpus"
+
+
+def _check_apart(setup: Setup) -> None:
+    tested = {
+        audio_identity(clip) for clip in setup.corpus if clip.speaker in {*setup.tasks.words, *setup.tasks.commands}
+    }
+    if both := [clip.id for clip in setup.typical if audio_identity(clip) in tested]:
+        raise MsdasrError(
+            f"The typical speech holds {len(both)} clips of test speakers, such as {both[0]}. Take them out."
+        )
+
+
+def _identity(utterances: Sequence[Utterance]) -> list[tuple[object, ...]]:
+    return [(replace(clip, columns={}), clip.columns.get("synthetic"), audio_identity(clip)) for clip in utterances]
+
+
+def _data(setup: Setup) -> None:
+    write_kaldi_dir(setup.typical, setup.folder / "data" / "typical")
+    write_kaldi_dir(setup.corpus, setup.folder / "data" / "corpus")
+    lexicon, phones = phone_inventory(setup.typical, load_lexicon(setup.settings.lexicon))
+    texts = [
+        *(clip.text for clip in (*setup.typical, *setup.corpus)),
+        *(t for s in setup.sittings for t in s.vocabulary),
+    ]
+    known = lexicon.lookup(sorted({word for text in set(texts) for word in text.split()}))
+    lines = [f"{word} {' '.join(way)}\n" for word, ways in known.items() for way in ways]
+    write_text(setup.folder / "data" / "lexicon.txt", "".join(lines))
+    log.info(
+        f"{len(setup.typical):,} clips of typical speech; {len(setup.corpus):,} clips from {len(setup.levels)} speakers"
+        f" in the corpus; {len(known):,} words; {len(phones.names)} phones."
+    )
+
+
+def _features(setup: Setup) -> None:
+    corpus_features(setup.typical, setup.settings, setup.mapper, setup.features)
+    if not setup.clips:
+        raise MsdasrError("No clip of the corpus can be used.")
+
+
+def _score(setup: Setup) -> None:
+    from msdasr.experiment.report import write_reports
+
+    results = Results(systems.decode(setup))
+    results.write(setup.folder / "results.tsv", setup.folder / "clips.tsv")
+    write_reports(setup, results)

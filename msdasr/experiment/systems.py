@@ -1,0 +1,121 @@
+"""Stages 7 and 8: adapt each system to each speaker, and recognize their test clips one by one."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from msdasr.experiment.clips import StoredClip
+from msdasr.experiment.models import DECISIONS
+from msdasr.experiment.outcomes import AUTOMATIC, Outcome
+from msdasr.experiment.plan import COMMANDS, WORDS, Sitting
+from msdasr.experiment.setup import PAPER, Setup, load_model
+from msdasr.progress import progress
+from msdasr.recognition.confidence import Calibration
+from msdasr.recognition.enrollment import enroll
+from msdasr.recognition.phrases import PhraseDecoder
+from msdasr.recognition.result import NO_SPEECH, Result
+from msdasr.recognition.store import fingerprint
+from msdasr.scoring.wer import count_errors
+from msdasr.settings import Settings
+from msdasr.severity.levels import INITIAL_MODEL, MILD, MODELS, UNIVERSAL
+
+
+@dataclass(frozen=True)
+class Voice:
+    """An initial model and the takes that adapt it. Systems that make the same choice share one."""
+
+    initial: Path
+    settings: Settings
+    takes: tuple[StoredClip, ...]
+
+    def path(self, folder: Path) -> Path:
+        if not self.takes:
+            return self.initial
+        name = fingerprint(self.initial.relative_to(folder).parts, [take.id for take in self.takes])
+        return folder / "speakers" / f"{name}.msdasr"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    sitting: Sitting
+    system: str
+    voice: Voice
+    level: str  # as classified
+
+
+def runs(setup: Setup) -> Iterator[Run]:
+    levels = json.loads((setup.folder / DECISIONS).read_bytes())["levels"]
+    for sitting, level in zip(setup.sittings, levels, strict=True):
+        chosen = INITIAL_MODEL[level]
+        systems = {AUTOMATIC: chosen}
+        if setup.settings.protocol.full and sitting.task in (WORDS, COMMANDS):
+            if sitting.n == "0":
+                systems |= {name: name for name in ("baseline", *MODELS)}
+            else:
+                labelled = INITIAL_MODEL[setup.levels[sitting.speaker] or MILD]
+                systems |= {"adapted-baseline": "baseline", "adapted-universal": UNIVERSAL, "manual": labelled}
+            systems |= {PAPER: chosen} if setup.paper_settings else {}
+        takes = tuple(setup.stored(sorted(sitting.enroll, key=lambda clip: clip.id)))
+        for system, name in systems.items():
+            path = setup.severity_model(sitting.training, name, paper=system == PAPER)
+            settings = setup.paper_settings if system == PAPER and setup.paper_settings else setup.settings
+            yield Run(sitting, system, Voice(setup.baseline if name == "baseline" else path, settings, takes), level)
+
+
+def adapt_speakers(setup: Setup) -> None:
+    voices = [voice for voice in dict.fromkeys(run.voice for run in runs(setup)) if voice.takes]
+    list(
+        progress(setup.mapper(_adapt, voices, [voice.path(setup.folder) for voice in voices]), "Speakers", len(voices))
+    )
+
+
+def _adapt(voice: Voice, path: Path) -> None:
+    enroll(load_model(voice.initial, voice.settings), [clip.take() for clip in voice.takes]).model.save(path)
+
+
+def decode(setup: Setup) -> list[Outcome]:
+    calibrations = json.loads((setup.folder / DECISIONS).read_bytes())["calibrations"]
+    jobs: dict[tuple, list[Run]] = {}
+    for run in runs(setup):
+        sitting, calibration = run.sitting, None
+        if run.system == AUTOMATIC and sitting.other:
+            found = calibrations[sitting.training.name]
+            calibration = Calibration(tuple(found["weights"]), found["threshold"])
+        clips = tuple(setup.clips.get(clip.id) for clip in (*sitting.test, *(sitting.other if calibration else ())))
+        key = run.voice.path(setup.folder), run.voice.settings, calibration, sitting.vocabulary, clips
+        jobs.setdefault(key, []).append(run)
+    decoded = progress(setup.mapper(_decode, *zip(*jobs, strict=True)), "Decoding", len(jobs))
+    outcomes = []
+    for shared, results in zip(jobs.values(), decoded, strict=True):
+        for run in shared:
+            sitting = run.sitting
+            enrolled = {(clip.text, clip.session) for clip in sitting.enroll}
+            texts = {text for text, _ in enrolled}
+            for index, (clip, result) in enumerate(zip((*sitting.test, *sitting.other), results, strict=False)):
+                heard = result.alternatives[0].text if result.alternatives else result.text
+                outcomes.append(
+                    Outcome(
+                        sitting.task, run.system, sitting.n, sitting.speaker, setup.levels[sitting.speaker], run.level,
+                        clip.id, clip.session, clip.text, heard, count_errors(clip.text, heard),
+                        listed=index < len(sitting.test),
+                        enrolled=clip.text in texts,
+                        same_session=(clip.text, clip.session) in enrolled,
+                        confidence=result.confidence,
+                        accepted=result.status == "recognized",
+                    )
+                )  # fmt: skip
+    return outcomes
+
+
+def _decode(
+    path: Path,
+    settings: Settings,
+    calibration: Calibration | None,
+    vocabulary: Sequence[str],
+    clips: Sequence[StoredClip | None],
+) -> list[Result]:
+    """With a calibration, each result has its confidence and may be rejected."""
+    model, judged = load_model(path, settings), calibration is not None
+    decoder = PhraseDecoder(replace(model, calibration=calibration or model.calibration), vocabulary)
+    return [decoder.decode(c.take().clip, reject=judged, alternatives=int(judged)) if c else NO_SPEECH for c in clips]
