@@ -81,10 +81,13 @@ class Recognizer:
     def recognize(
         self, audio: Audio, *, rate: float = RATE, reject: bool | None = None, alternatives: int = 5
     ) -> Result:
-        """Recognize a file, a file's bytes, or an array sampled at ``rate``. Phrases come back as they were typed."""
+        """Recognize a file, a file's bytes, or an array sampled at ``rate``. Phrases come back as they were typed.
+
+        With 0 ``alternatives`` and no rejection there is no confidence either, which is faster.
+        """
         self._check_rejection(reject)
-        if alternatives < 1:
-            raise MsdasrError("Ask for one alternative or more.")
+        if alternatives < 0:
+            raise MsdasrError("The number of alternatives cannot be negative.")
         model, typed, decode = self._current()
         result = decode(model.analyse(as_samples(audio, rate)), self.reject if reject is None else reject, alternatives)
         shown = tuple(replace(other, text=typed.get(other.text, other.text)) for other in result.alternatives)

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -58,7 +57,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
         if scheduler is None:
             jobs = jobs or cores()
             with ThreadPoolExecutor(jobs) as pool:
-                yield Workers(partial(pool.submit, _on_one_thread), 2 * jobs)
+                yield Workers(lambda *call: pool.submit(_on_one_thread, *call), 2 * jobs)
             return
         try:
             from distributed import Client

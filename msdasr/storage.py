@@ -69,7 +69,7 @@ def load_bundle(path: Path, kind: str, version: int) -> tuple[dict[str, np.ndarr
             raise MsdasrError(f"{path} holds a {header['kind']}, not a {kind}.")
         if header["version"] > version:
             raise MsdasrError(
-                f"{path} has format version {header['version']}, and this release reads up to {version}. Upgrade msdasr."
+                f"{path} has format version {header['version']}, but this release reads to {version}. Upgrade msdasr."
             )
         if header["crc32"] != _checksum(arrays, header["info"]):
             raise ValueError("its checksum does not match")

@@ -13,7 +13,7 @@ from msdasr.adaptation.neighbours import shift_neighbours
 from msdasr.adaptation.regression_tree import grow_regression_tree
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.search import Alignment
-from msdasr.hmm.shards import Mapper, Shard, align, duration_stats, in_memory, total
+from msdasr.hmm.shards import Shard, align, duration_stats, in_memory, total
 from msdasr.hmm.stats import Stats, accumulate
 from msdasr.hmm.topology import visit_weights
 
@@ -50,7 +50,6 @@ def adapt(
     initial: AcousticModel,
     shards: Sequence[Shard],
     policy: Policy,
-    mapper: Mapper = map,
     *,
     weights: Sequence[np.ndarray] | None = None,
     alignments: Sequence[Alignment] | None = None,
@@ -63,7 +62,7 @@ def adapt(
     speech, model = ~initial.silent_pdfs, initial
     for leaves, known in (1, alignments), (policy.leaves, None):
         gather = partial(_gather, model, policy.visit_frames)
-        evidence = total(mapper(gather, shards, weights, known or [None] * len(shards)))
+        evidence = total(map(gather, shards, weights, known or [None] * len(shards)))
         stats = evidence.gaussians
         gmms, form = mllr(initial.gmms, stats, grow_regression_tree(initial, leaves), policy.mllr)
         if policy.neighbour_prior < math.inf:

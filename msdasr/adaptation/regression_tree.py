@@ -10,7 +10,7 @@ from msdasr.hmm.model import AcousticModel
 
 @dataclass(frozen=True, eq=False)
 class RegressionTree:
-    """Node 0 holds every speech Gaussian. Silence is in no node, so that a speaker's transform never learns the room."""
+    """Node 0 holds every speech Gaussian. Silence is in no node, so a speaker's transform never learns the room."""
 
     members: list[np.ndarray]  # the Gaussians of each node; a parent comes before its children
     parents: list[int]  # -1 for the root

@@ -3,11 +3,9 @@
 import argparse
 import atexit
 import gc
-import io
 import json
 import operator
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import asdict
 from functools import partial
@@ -22,8 +20,10 @@ if TYPE_CHECKING:
     from msdasr.api import Recognizer
     from msdasr.corpus.records import Utterance
     from msdasr.live.endpoint import Segment
+    from msdasr.recognition.result import Result
 
 Row = dict[str, Any]
+Recognize = Callable[[Any], "Result"]
 
 
 def register(commands: Commands) -> None:
@@ -71,6 +71,7 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
 
     clips = _clips(args.inputs, args.allow_pipes)
     recognizer = _recognizer(args)
+    recognize = partial(recognizer.recognize, alternatives=5 if args.json else 0)
     usual = recognizer.profile.manifest.wait if recognizer.profile else DEFAULT_WAIT
     wait = usual if args.wait is None else checked_wait(args.wait)
     if args.mic:
@@ -78,15 +79,15 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
         from msdasr.live.microphone import microphone
 
         with suppress(KeyboardInterrupt), closing(microphone(args.device)) as blocks:
-            _show((_of_segment(recognizer, "mic", segment) for segment in utterances(blocks, wait)), args.json)
+            _show((_of_segment(recognize, "mic", segment) for segment in utterances(blocks, wait)), args.json)
         return 0
     if len(clips) == 1 and not args.split:
-        return _show([_of_clip(recognizer, clips[0])], args.json)  # outside a worker, an encoder may use every core
+        return _show([_of_clip(recognize, clips[0])], args.json)  # outside a worker, an encoder may use every core
     with workers(args.nj) as mapper:
         if args.split:
-            rows = mapper(operator.call, (job for clip in clips for job in _split(recognizer, clip, wait)))
+            rows = mapper(operator.call, (job for clip in clips for job in _split(recognize, clip, wait)))
         else:
-            rows = mapper(partial(_of_clip, recognizer), clips)
+            rows = mapper(partial(_of_clip, recognize), clips)
         return _show(progress(rows, "Recognizing", None if args.split else len(clips)), args.json)
 
 
@@ -115,8 +116,6 @@ def _show(rows: Iterable[Row], as_json: bool) -> int:
     """Print the rows. The exit status is 1 only if none could be read."""
     from msdasr.corpus.text import normalize
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # as 'score' reads it, in any locale
     shown = unreadable = 0
     for row in rows:
         if "error" in row:
@@ -145,17 +144,17 @@ def _clips(inputs: list[Path], allow_pipes: bool) -> "list[Utterance]":
     return read_corpus(inputs[0], allow_pipes=allow_pipes)
 
 
-def _of_clip(recognizer: "Recognizer", clip: "Utterance") -> Row:
+def _of_clip(recognize: Recognize, clip: "Utterance") -> Row:
     from msdasr.corpus.audio import AudioError, load
 
     try:
         samples = load(clip)
     except AudioError as error:
         return _unreadable(clip.id, f"{error} --split does that." if "Cut it" in error.reason else str(error))
-    return {"id": clip.id, **asdict(recognizer.recognize(samples))}
+    return {"id": clip.id, **asdict(recognize(samples))}
 
 
-def _split(recognizer: "Recognizer", clip: "Utterance", wait: float) -> "Iterator[partial[Row]]":
+def _split(recognize: Recognize, clip: "Utterance", wait: float) -> "Iterator[partial[Row]]":
     """A job for each utterance of a recording."""
     from msdasr.corpus.audio import AudioError, load, stream_audio
     from msdasr.live.endpoint import utterances
@@ -164,17 +163,17 @@ def _split(recognizer: "Recognizer", clip: "Utterance", wait: float) -> "Iterato
         whole = not (clip.command or clip.start or clip.end)
         segment = None
         for segment in utterances(stream_audio(clip.path) if whole else [load(clip)], wait):
-            yield partial(_of_segment, recognizer, clip.id, segment)
+            yield partial(_of_segment, recognize, clip.id, segment)
         if segment is None:
             log.warning(f"{clip.id} holds no speech.")
     except AudioError as error:
         yield partial(_unreadable, clip.id, str(error))
 
 
-def _of_segment(recognizer: "Recognizer", name: str, segment: "Segment") -> Row:
+def _of_segment(recognize: Recognize, name: str, segment: "Segment") -> Row:
     start, end = round(segment.start, 2), round(segment.end, 2)
     row = {"id": f"{name}-{start * 100:07.0f}-{end * 100:07.0f}", "start": start, "end": end}
-    return row | asdict(recognizer.recognize(segment.samples))
+    return row | asdict(recognize(segment.samples))
 
 
 def _unreadable(name: str, error: str) -> Row:

@@ -65,7 +65,7 @@ def _analyse(front_end: FrontEnd, speeds: tuple[float, ...], folder: Path, utter
     def make() -> tuple[dict[str, list[np.ndarray]], list[Any]]:
         import soxr
 
-        frames, notes = [], list[Any]()
+        frames, notes = list[np.ndarray](), list[Any]()
         for samples in map(try_load, utterances):
             if isinstance(samples, AudioError):
                 notes.append(str(samples))

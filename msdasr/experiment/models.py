@@ -38,8 +38,8 @@ def environment_note(setup: Setup) -> str:
     if found >= wanted:
         return ""
     return (
-        f"Environment adaptation is skipped: it takes {wanted} control speakers to stand for a room rather than a voice,"
-        f" and the corpus has {found}. The baseline is the model of typical speech."
+        f"Environment adaptation is skipped: it takes {wanted} control speakers to stand for a room rather than a"
+        f" voice, and the corpus has {found}. The baseline is the model of typical speech."
     )
 
 

@@ -62,7 +62,7 @@ def sittings(tasks: Tasks, protocol: Protocol) -> Iterator[Sitting]:
                     for index, half in enumerate(halves, 1):
                         barred = frozenset(word for text in half for word in text.split())
                         unseen = Training(f"fold-{number}-half-{index}", fold.train_speakers, barred)
-                        test = [clip for clip in words.test if clip.text in half]
+                        test = tuple(clip for clip in words.test if clip.text in half)
                         yield Sitting(UNSEEN, str(n), speaker, unseen, first[:n], test, words.vocabulary)
             if commands := tasks.commands.get(speaker):
                 enroll, test, vocabulary = commands.enroll, commands.test, commands.vocabulary

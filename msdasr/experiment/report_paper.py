@@ -72,7 +72,7 @@ def figure_2(results: Results, sizes: Sequence[int]) -> Iterator[Part]:
     columns = [*(f"N = {n}" for n in sizes), "commands"]
     yield Table(["system", *columns], [[system, *map(with_interval, row)] for system, row in systems.items()])
     yield Paragraph(
-        "manual starts from the model that the speaker's labelled level calls for, and automatic from the classified one."
+        "manual starts from the model that the speaker's label calls for, and automatic from the classifier's choice."
         + f" {PAPER} is automatic with the paper's plain MLLR and MAP, no severe speakers in training, and none of our"
         " additions, on the same baseline." * (PAPER in systems)
     )
@@ -146,7 +146,11 @@ def classifier_and_sessions(results: Results, sizes: Sequence[int]) -> Iterator[
     yield Heading("Each speaker")
     rows = []
     for speaker, last in results(WORDS, AUTOMATIC, sizes[-1]).by("speaker").items():
-        cases = [(WORDS, "baseline", 0), *((WORDS, AUTOMATIC, n) for n in (0, *sizes)), (COMMANDS, AUTOMATIC, ALL)]
+        cases = [
+            (WORDS, "baseline", "0"),
+            *((WORDS, AUTOMATIC, str(n)) for n in (0, *sizes)),
+            (COMMANDS, AUTOMATIC, ALL),
+        ]
         wers = [number(results(*case).by("speaker").get(speaker, Clips()).wer) for case in cases]
         sessions = [clips.wer for clips in last.by("session").values()]
         spread = f"{np.std(sessions, ddof=1):.1f} ({len(sessions)})" if len(sessions) > 1 else "undefined (1)"

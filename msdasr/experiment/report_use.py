@@ -1,6 +1,7 @@
 """The parts of the report that matter in use: what enrollment buys, words that are new, typed phrases, rejection."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -99,9 +100,7 @@ def commands(results: Results) -> Iterator[Part]:
     weights = 1 / np.bincount(is_listed, minlength=2)[is_listed.astype(int)]
     bins = [np.digitize(confidence, _CONFIDENCE_BINS[1:-1]) == index for index in range(len(_CONFIDENCE_BINS) - 1)]
     shares = [number(100 * np.average(right[of], weights=weights[of]) if of.any() else None) for of in bins]
-    names = [
-        f"{100 * low:.0f}–{100 * high:.0f}" for low, high in zip(_CONFIDENCE_BINS, _CONFIDENCE_BINS[1:], strict=False)
-    ]
+    names = [f"{100 * low:.0f}–{100 * high:.0f}" for low, high in pairwise(_CONFIDENCE_BINS)]
     yield Table(["confidence, %", *names], [["right, %", *shares], ["clips", *(str(of.sum()) for of in bins)]])
 
 

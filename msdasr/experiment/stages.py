@@ -1,7 +1,7 @@
 """The experiment from top to bottom: each stage, what it depends on, and what it writes."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -37,24 +37,25 @@ def stages(setup: Setup) -> list[Stage]:
     lexicon = load_lexicon(s.lexicon).to_json()
     trainings = [(t.name, t.speakers, sorted(t.without_words)) for t in setup.trainings]
     plan = [(x.task, x.n, x.vocabulary, [c.id for c in (*x.enroll, *x.test, *x.other)]) for x in setup.sittings]
-    environment = groups.environment, groups.min_controls, groups.sentences, groups.corpus_weight
+    features = s.front_end, augments(s), groups.speeds, groups.sentences
+    base = typical, lexicon, s.seed, s.front_end, s.augment, s.model, s.decoding
+    environment = corpus, groups.environment, groups.min_controls, groups.sentences, groups.corpus_weight
+    severity = groups, trainings, s.protocol.full, setup.paper_settings and setup.paper_settings.groups
+
+    def stage(title: str, run: Callable[[Setup], None], inputs: object, after: list[int], *outputs: str) -> Stage:
+        return Stage(title, partial(run, setup), inputs, after, outputs)
+
     return [
-        Stage("data and lexicon", partial(_data, setup), (typical, corpus, lexicon), (), ["data"]),
-        # Features lie in a cache that is keyed by content, so that a run which was cut short loses little of them.
-        Stage("features", partial(_features, setup), (s.front_end, augments(s), groups.speeds, groups.sentences), [1], ()),
-        Stage(
-            "a model of typical speech", partial(models.train_base, setup),
-            (typical, lexicon, s.seed, s.front_end, s.augment, s.model, s.decoding), (), ["base"],
-        ),
-        Stage("environment adaptation", partial(models.adapt_environment, setup), (corpus, environment), [3], ["environment"]),
-        Stage(
-            "severity models", partial(models.train_severity_models, setup),
-            (groups, trainings, setup.paper_settings and setup.paper_settings.groups, s.protocol.full), [4], ["severity"],
-        ),
-        Stage("severity classifier", partial(models.classify, setup), (s, plan), [5], ["classifier", "models"]),
-        Stage("speaker adaptation", partial(systems.adapt_speakers, setup), setup.paper_settings, [6], ["speakers"]),
-        Stage("decoding and scoring", partial(_score, setup), (), [7], RESULT_FILES),
-    ]  # fmt: skip
+        stage("data and lexicon", _data, (typical, corpus, lexicon), [], "data"),
+        # Features lie in a cache that is keyed by content, so a run that is cut short loses little of them.
+        stage("features", _features, features, [1]),
+        stage("a model of typical speech", models.train_base, base, [], "base"),
+        stage("environment adaptation", models.adapt_environment, environment, [3], "environment"),
+        stage("severity models", models.train_severity_models, severity, [4], "severity"),
+        stage("severity classifier", models.classify, (s, plan), [5], "classifier", "models"),
+        stage("speaker adaptation", systems.adapt_speakers, setup.paper_settings, [6], "speakers"),
+        stage("decoding and scoring", _score, (), [7], *RESULT_FILES),
+    ]
 
 
 def run_experiment(

@@ -1,4 +1,4 @@
-"""Make clean, quick speech sound like slow speech in a real room. Rooms and noises are synthesized: no data is needed."""
+"""Make clean, quick speech sound like slow speech in a real room. Rooms and noises are synthesized."""
 
 import numpy as np
 from numba import njit

@@ -20,7 +20,7 @@ def band_energies(samples: np.ndarray) -> np.ndarray:
     """(T, 1 + BANDS): the energy of each frame, then that of its mel bands."""
     from scipy.fft import rfft
 
-    samples = np.require(samples, np.float32, "CW")
+    samples = np.require(samples, np.float32, ["C", "W"])
     count = max(0, (len(samples) - WINDOW) // HOP + 1)
     energies = np.empty((count, 1 + BANDS), np.float32)
     frames = np.zeros((min(count, _CHUNK), FFT), np.float32)
@@ -62,7 +62,8 @@ def _tables() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         return 1127 * np.log1p(hertz / 700)
 
     povey = np.hanning(WINDOW) ** 0.85
-    corners = np.linspace(*mel(np.array([LOWEST_HZ, RATE / 2])), BANDS + 2)
+    low, high = mel(np.array([LOWEST_HZ, RATE / 2]))
+    corners = np.linspace(low, high, BANDS + 2)
     bins = mel(np.arange(FFT // 2) * RATE / FFT)
     filters = np.array([np.interp(bins, corners[band : band + 3], [0, 1, 0]) for band in range(BANDS)])
     filters = np.repeat(filters, 2, axis=1)  # one weight each for a bin's real and imaginary parts

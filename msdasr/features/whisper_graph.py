@@ -18,8 +18,9 @@ _PAGE = 4096
 
 
 def write_graph(source: Path, layers: Sequence[int], graph_file: Path, weights: BinaryIO, weights_name: str) -> None:
-    """Inputs: ``mel`` (1, bands, T), and each layer's memory ``k<l>``, ``v<l>`` (1, M, D) and ``bias<l>`` (1, heads, 1, M).
+    """Write the graph up to the last of ``layers``.
 
+    Inputs: ``mel`` (1, bands, T); each layer's memory ``k<l>``, ``v<l>`` (1, M, D) and ``bias<l>`` (1, heads, 1, M).
     Outputs: ``frames`` (1, T / 2, D × layers), and each layer's own ``keys<l>`` and ``values<l>``.
     """
     config = json.loads((source / "config.json").read_text(encoding="utf-8"))

@@ -1,8 +1,9 @@
 """The work that is done on one shard of clips. Its results add up, on threads or on a cluster alike."""
 
+import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any, Protocol, TypeVar
 
@@ -16,11 +17,6 @@ from msdasr.hmm.stats import Stats, accumulate, class_stats
 from msdasr.hmm.topology import contexts, without_position
 
 T = TypeVar("T")
-S = TypeVar("S", bound="Summable")
-
-
-class Summable(Protocol):
-    def __iadd__(self, other: Any, /) -> Any: ...
 
 
 class Mapper(Protocol):
@@ -58,12 +54,9 @@ def in_memory(shard: Shard) -> Shard:
     return replace(shard, frames=partial(np.asarray, shard.frames()))
 
 
-def total(parts: Iterable[S]) -> S:
-    remaining = iter(parts)
-    result = next(remaining)
-    for part in remaining:
-        result += part
-    return result
+def total(parts: Iterable[T]) -> T:
+    """The sum, added in order into the first part."""
+    return reduce(operator.iadd, parts)
 
 
 def join(alignments: Sequence[Alignment]) -> Alignment:

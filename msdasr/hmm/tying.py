@@ -1,4 +1,4 @@
-"""Grow the decision tree from the statistics of seen triphones. Questions come from the data, so any phone set works."""
+"""Grow the decision tree from seen triphones. Questions come from the data, so any phone set works."""
 
 import heapq
 

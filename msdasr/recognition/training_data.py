@@ -47,7 +47,7 @@ def corpus_features(utterances: Sequence[Utterance], settings: Settings, mapper:
     front_end = FrontEnd() if augments(settings) else settings.front_end
     groups = batches(utterances, [len(utterance.words) + 4 for utterance in utterances], SHARD_WORDS)
     extract = partial(_corpus_part, front_end, augments(settings), folder)
-    parts, problems = [], []
+    parts, problems = [], list[str]()
     for group, (stored, errors) in zip(groups, progress(mapper(extract, groups), "Features", len(groups)), strict=True):
         problems += filter(None, errors)
         if stored:
