@@ -27,10 +27,10 @@ def features(wav_scp: str) -> str:
 def decode(kaldi: Kaldi, data: str, lang: str, exp: str, search: Search, transforms: str = "") -> dict[str, str]:
     """Best paths only, which is faster than lattices. ``transforms`` is an archive from `peer.adapt`."""
     split(kaldi, kaldi.table(f"{data}/wav.scp"), "scratch/wav.JOB.scp")
-    models = f"{exp}/final.mdl {lang}/HCLG.fst"
-    decoder = f"gmm-decode-faster {search} {models} ark:-"
+    decoder = f"gmm-decode-faster {search} {exp}/final.mdl {lang}/HCLG.fst ark:-"
     if transforms:
         options = f"--beam={search.beam} --acoustic-scale={search.acoustic_scale} --utt2spk=ark:{data}/utt2spk"
+        models = f"{exp}/final.mdl 'fstconvert --fst_type=vector {lang}/HCLG.fst |'"
         decoder = f"gmm-decode-faster-regtree-mllr {options} {models} {exp}/regtree ark:- ark:{transforms}"
     words = list(kaldi.table(f"{lang}/words.txt"))
     heard = parse_table(kaldi.each(f"{features('scratch/wav.JOB.scp')} | {decoder} ark,t:-"))

@@ -59,13 +59,15 @@ def register(commands: Commands) -> None:
 
 def _export(args: argparse.Namespace) -> None:
     from msdasr.corpus.phrases import read_phrases
-    from msdasr.kaldi.export import export_model, listed_words
+    from msdasr.kaldi.export import export_model, export_phrases, listed_words
     from msdasr.profiles.profile import Profile
 
     model = model_from(args)
     phrases = read_phrases(args.words) if args.words else Profile(args.profile).manifest.phrases if args.profile else ()
     words = {word for phrase in phrases for word in phrase.split()} or listed_words(model.lexicon)
     export_model(model, words, args.output)
+    if phrases:
+        export_phrases(model, phrases, args.output / "lang")
     log.info(f"Wrote {args.output}, with {len(words):,} words in {args.output / 'lang'}.")
 
 

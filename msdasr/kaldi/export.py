@@ -7,12 +7,15 @@ import numpy as np
 
 from msdasr.corpus.lexicon import Lexicon
 from msdasr.corpus.text import normalize
+from msdasr.corpus.textfile import read_keyed
 from msdasr.errors import MsdasrError
+from msdasr.hmm.grammars import transcript
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.topology import SILENCE, STATES
 from msdasr.hmm.tree import CENTRE, LEAF, Tree
 from msdasr.kaldi.event_map import PDF_CLASS, EventMap, Split, Table, leaves, write_tree
 from msdasr.kaldi.front_end import write_front_end
+from msdasr.kaldi.fst import Arc, write_fst
 from msdasr.kaldi.lang import phone_names, write_lang
 from msdasr.kaldi.mdl import write_mdl
 from msdasr.kaldi.transitions import LEFT_TO_RIGHT, Topology, Transitions
@@ -33,6 +36,25 @@ def export_model(model: Model, words: Iterable[str], folder: Path) -> None:
     by_phone = [Table(PDF_CLASS, tuple(states)) for states in _unit_maps(acoustic.tree)]
     write_tree(folder / "tree", Table(CENTRE, (None, *by_phone)))
     write_mdl(folder / "final.mdl", transitions, acoustic.gmms)
+
+
+def export_phrases(model: Model, phrases: Iterable[str], lang: Path) -> None:
+    """``phrases.fst``, from phones to words: one of the phrases, with the pauses and restarts that we allow in it."""
+    numbers = read_keyed(lang / "words.txt", [])
+    arcs: list[Arc] = []
+    final = newest = 1
+    for phrase, spoken in model.spell_out(phrases).items():
+        start = 0
+        for word in phrase.split():  # the words come first, so that a restart does not give one twice
+            newest += 1
+            arcs.append((start, newest, 0, int(numbers[word].value), 0.0))
+            start = newest
+        graph = transcript(spoken, model.disfluency)
+        for (source, target, phone, _), weight in zip(graph.arcs.tolist(), graph.weights.tolist(), strict=True):
+            arcs.append((start + source, start + target, phone + 1, 0, -weight))
+        arcs += [(start + state, final, 0, 0, 0.0) for state in np.flatnonzero(graph.final).tolist()]
+        newest += len(graph.final) - 1
+    write_fst(lang / "phrases.fst", arcs, final)
 
 
 def listed_words(lexicon: Lexicon) -> set[str]:

@@ -94,7 +94,7 @@ def _options(path: Path) -> dict[str, Value]:
             if not option.startswith("--"):
                 raise InputError(Problem(f"{path}:{number}", f"'{option[:40]}' is no option. Write --name=value."))
             name, _, text = option[2:].lower().partition("=")
-            options[name.replace("_", "-")] = _value(text)
+            options[name.replace("_", "-")] = _value(text.strip("'\""))
     return options
 
 

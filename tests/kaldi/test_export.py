@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 from peer import lang
 from peer.programs import parse_table
 from peer.train import transcripts
-from small_speech import WORDS
+from small_speech import WORDS, say
 
-from msdasr.corpus.audio import load
+from msdasr.corpus.audio import load, write_wav
 from msdasr.corpus.lexicon import Lexicon
 from msdasr.corpus.read import read_corpus
 from msdasr.errors import MsdasrError
@@ -56,6 +56,26 @@ def test_kaldi_decodes_words_with_a_speaker_model_as_we_do(kaldi, speech, msdasr
     decoding = replace(model.settings.decoding, beam=2000, pause_cost=np.inf, restart_cost=np.inf, template_cost=np.inf)
     decoder = PhraseDecoder(replace(model, settings=replace(model.settings, decoding=decoding)), WORDS[10:])
     assert np.mean([decoder.decode(take.clip).text == theirs[take.id] for take in takes]) >= 0.98
+
+
+def test_kaldi_hears_pauses_and_restarts_as_we_do(kaldi, speech, msdasr_kaldi):
+    phrases, rng = ["water", "water help", "morning", "more", "paper", "pay", "purr"], np.random.default_rng(0)
+    kaldi.write("phrases.txt", phrases)
+    said = {"paper": ["pay", "purr"], "morning": ["more", "morning"], "water help": ["water", "water help"]}
+    for text, parts in said.items():
+        write_wav(kaldi.home / f"halting/{text}.wav", np.concatenate([say(part, rng) for part in parts]))
+    assert msdasr_kaldi("export -o listed --words phrases.txt --model model.msdasr") == 0
+    assert msdasr_kaldi("features halting -o halting-tables --model model.msdasr") == 0
+    kaldi.run("""
+        cd listed; fstcomposecontext ilabels lang/phrases.fst | fstarcsort >CLG.fst
+        make-h-transducer ilabels tree final.mdl | fsttablecompose - CLG.fst |
+            add-self-loops --self-loop-scale=1 final.mdl >lang/HCLG.fst
+    """)
+    theirs = kaldi_decodes(kaldi, "listed", "halting-tables", "--acoustic-scale=1 --beam=2000")
+    assert sorted(theirs.values()) == sorted(said)
+    decoder = PhraseDecoder(speech.model, phrases)
+    clips = read_corpus(kaldi.home / "halting")
+    assert {clip.id: decoder.decode(speech.model.analyse(load(clip))).text for clip in clips} == theirs
 
 
 def test_kaldi_decodes_with_an_ngram_model_as_we_do(kaldi, speech, exported, msdasr_kaldi):
