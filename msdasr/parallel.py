@@ -5,10 +5,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from msdasr.errors import MsdasrError
 
@@ -24,6 +25,16 @@ def cores() -> int:
 def threads_for_one_task() -> int:
     """How many threads a task may start: one inside a worker, since the other workers fill the other cores."""
     return 1 if hasattr(_worker, "limits") else cores()
+
+
+def small_products() -> AbstractContextManager[object]:
+    """Keep matrix products to one thread, where they are too small to gain from more. A worker's already are."""
+    return nullcontext() if hasattr(_worker, "limits") else _libraries().limit(limits=1)
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 class Workers:

@@ -20,6 +20,10 @@ T = TypeVar("T")
 _PACKAGE = Path(__file__).parent
 RESOURCES = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent  # a wheel holds conf/ and recipes/ inside
 _MAX_DEPTH = 10
+_LIMITS = {
+    "leaves": 100_000, "gaussians": 2_000_000, "iterations": 1000, "context": 20, "words": 5_000_000,
+    "phrases": 5_000_000, "slowest": 10, "speeds": 2, "draws": 100, "mean_share": 1, "smoothing": 1,
+}  # fmt: skip
 _POSITIVE = (
     "leaves",
     "iterations",
@@ -41,6 +45,7 @@ _MAY_BE_INFINITE = (
     "tau",
     "_count",
     "neighbour_prior",
+    "channel_prior",
 )
 
 
@@ -74,13 +79,15 @@ class Size:
 
 @dataclass(frozen=True)
 class Decoding:
-    beam: float = 150.0
+    beam: float = 180.0
     max_active: int = 3000  # for word loops and n-gram models
-    lm_weight: float = 14.0
-    word_cost: float = 0.0
+    lm_weight: float = 15.0
+    word_cost: float = 8.0
     pause_cost: float = 30.0
     restart_cost: float = 60.0
-    template_cost: float = 1.5  # a frame, for a phrase heard through its own recording; inf turns that off
+    early_pauses: bool = False  # allow pauses in the search of the whole list too, which is slower
+    channel_prior: float = math.inf  # frames; below inf, each clip's cepstra are corrected for its microphone
+    template_cost: float = 3.0  # a frame, for a phrase heard through its own recording; inf turns that off
 
 
 @dataclass(frozen=True)
@@ -107,9 +114,9 @@ class Protocol:
 FEW_WORDS = Policy(
     leaves=1,
     tau=20.0,
-    mllr=MllrOptions(matrix_prior=300.0, diagonal_prior=100.0, bias_prior=10.0, full_count=100.0, diagonal_count=50.0),
+    mllr=MllrOptions(matrix_prior=1000, diagonal_prior=300, bias_prior=100, full_count=100.0, diagonal_count=50.0),
     visit_frames=4.0,
-    neighbour_prior=8.0,
+    neighbour_prior=12.0,
     duration_tau=5.0,
     weigh_takes=True,
 )
@@ -138,6 +145,8 @@ def read_settings(*specs: str | Path) -> Settings:
         settings = _apply_file(settings, _find(str(spec), Path()), 0)
     if settings.front_end.kind == "encoder" and not (settings.augment.words and settings.model.lda_dim):
         raise MsdasrError('The encoder needs augment.words and model.lda_dim above 0. Start from base = "encoder".')
+    if settings.front_end.kind == "encoder" and settings.decoding.channel_prior < math.inf:
+        raise MsdasrError("decoding.channel_prior corrects cepstra. Leave it at inf with the encoder.")
     if settings.model.kept_dim and not 0 < settings.model.lda_dim <= settings.model.kept_dim:
         raise MsdasrError("With model.kept_dim, model.lda_dim must be above 0 and no larger.")
     return settings
@@ -177,6 +186,8 @@ def _checked(value: Any, kind: Any, name: str) -> Any:
             raise MsdasrError(f"The setting '{name}' must be above 0.")
         if value == math.inf and not name.endswith(_MAY_BE_INFINITE):
             raise MsdasrError(f"The setting '{name}' must be finite.")
+        if math.inf > value > (limit := _LIMITS.get(name.rpartition(".")[2], math.inf)):
+            raise MsdasrError(f"The setting '{name}' is over its limit of {limit:,}.")
         return kind(value)
     if type(value) is not kind:
         wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text in quotes"}[kind]

@@ -37,9 +37,9 @@ def mllr(gmms: Gmms, stats: Stats, tree: RegressionTree, options: MllrOptions) -
         if forms[-1] != "none":
             matrix, bias = estimate(
                 means[seen], gmms.variances[seen], stats.counts[seen], stats.sums[seen], forms[-1], options,
-                population=means[members],
+                population=means[members[:: 1 + len(members) // 1000]],
             )  # fmt: skip
-            means[members] = means[members] @ matrix.T.astype(np.float32) + bias.astype(np.float32)
+            means[members] = means.take(members, axis=0) @ matrix.T.astype(np.float32) + bias.astype(np.float32)
     return replace(gmms, means=means), forms[0]
 
 
@@ -77,11 +77,7 @@ def estimate(
     rows = np.arange(dim)
     change = np.zeros((dim, dim + 1))
     if form == "full":
-        roots = np.sqrt(weights.T)
-        g = np.empty((dim, dim + 1, dim + 1))
-        for row in rows:
-            weighted = regressors * roots[row, :, None]
-            np.matmul(weighted.T, weighted, out=g[row])
+        g = _weighted_products(regressors, weights)
         priors = np.full((dim, dim + 1), options.matrix_prior)
         priors[rows, rows], priors[:, dim] = options.diagonal_prior, options.bias_prior
         g[:, np.arange(dim + 1), np.arange(dim + 1)] += priors + _RIDGE
@@ -97,3 +93,15 @@ def estimate(
         change[:, dim] = k[:, dim] / (weights.sum(axis=0) + options.bias_prior + _RIDGE)
     slope = change[:, :dim] / spread
     return np.eye(dim) + slope, change[:, dim] - slope @ centre
+
+
+def _weighted_products(regressors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(D, D + 1, D + 1): for each column of (n, D) weights, the weighted sum of the regressors' outer products."""
+    size = regressors.shape[1]
+    if np.allclose(weights, weights[:, :1]):  # one shared variance gives every row the same
+        return np.repeat([(regressors.T * weights[:, 0]) @ regressors], weights.shape[1], axis=0)
+    products = np.empty((weights.shape[1], size, size))
+    for product, roots in zip(products, np.sqrt(weights.T), strict=True):
+        weighted = regressors * roots[:, None]
+        np.matmul(weighted.T, weighted, out=product)
+    return products

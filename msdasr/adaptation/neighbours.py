@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from msdasr.adaptation.regression_tree import standard_centres
-from msdasr.hmm.gmm import Gmms
+from msdasr.hmm.gmm import Gmms, sum_rows
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.stats import Stats
 
@@ -21,10 +21,11 @@ def shift_neighbours(gmms: Gmms, stats: Stats, initial: AcousticModel, prior: fl
     speech = ~initial.silent_pdfs
     counts = gmms.per_pdf(stats.counts) * speech
     seen = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MAX_STATES)]
-    residuals = gmms.per_pdf(stats.sums - stats.counts[:, None] * gmms.means)[seen] / counts[seen, None]
-    centres = standard_centres(initial.gmms)
+    rows, offsets = gmms.rows(seen)
+    residuals = sum_rows(stats.sums[rows] - stats.counts[rows, None] * gmms.means[rows], offsets) / counts[seen, None]
+    centres = standard_centres(initial.gmms).astype(np.float32)
     centres /= np.sqrt(2 * width * centres.var(axis=0).sum() + 1e-10)
     squares = np.square(centres).sum(axis=1)
     kernel = np.exp(2 * centres @ centres[seen].T - squares[:, None] - squares[seen]) * speech[:, None]
-    shifts = kernel @ np.linalg.solve(kernel[seen] + np.diag(prior / counts[seen] + 1e-6), residuals)
-    return replace(gmms, means=gmms.means + shifts.astype(np.float32)[gmms.owners])
+    pulls = np.linalg.solve(kernel[seen] + np.diag(prior / counts[seen] + 1e-3), residuals).astype(np.float32)
+    return replace(gmms, means=gmms.means + (kernel @ pulls).take(gmms.owners, axis=0))

@@ -1,6 +1,7 @@
 """``msdasr kaldi``: models, features, alignments and transforms, to and from Kaldi."""
 
 import argparse
+from dataclasses import replace
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -152,9 +153,11 @@ def _recognize(args: argparse.Namespace) -> None:
     from msdasr.features.front_end import Clip
     from msdasr.kaldi.archives import read_matrices
     from msdasr.recognition.phrases import PhraseDecoder
+    from msdasr.settings import updated
 
     model = model_from(args)
-    decoder = PhraseDecoder(model, read_phrases(args.words))
+    as_they_are = updated(model.settings, {"decoding": {"channel_prior": np.inf}})  # 'features' has corrected them
+    decoder = PhraseDecoder(replace(model, settings=as_they_are), read_phrases(args.words))
     dim = len(model.projection.matrix) // (2 * model.projection.context + 1)
     for key, frames in progress(read_matrices(args.archive), "Recognizing"):
         if len(frames) and (frames.shape[1] != dim or not np.isfinite(frames).all()):

@@ -27,13 +27,14 @@ class Voice:
 
     initial: Path
     settings: Settings
+    training: str
     takes: tuple[StoredClip, ...]
 
     def path(self, folder: Path) -> Path:
         if not self.takes:
             return self.initial
         name = fingerprint(self.initial.relative_to(folder).parts, [take.id for take in self.takes])
-        return folder / "speakers" / f"{name}.msdasr"
+        return folder / "speakers" / self.training / f"{name}.msdasr"
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,8 @@ def runs(setup: Setup) -> Iterator[Run]:
         for system, name in systems.items():
             path = setup.severity_model(sitting.training, name, paper=system == PAPER)
             settings = setup.paper_settings if system == PAPER and setup.paper_settings else setup.settings
-            yield Run(sitting, system, Voice(setup.baseline if name == "baseline" else path, settings, takes), level)
+            initial = setup.baseline if name == "baseline" else path
+            yield Run(sitting, system, Voice(initial, settings, sitting.training.name, takes), level)
 
 
 def adapt_speakers(setup: Setup) -> None:

@@ -60,6 +60,8 @@ def speech_span(samples: np.ndarray, *, margin: float = 0.05) -> tuple[int, int]
 def sound_span(samples: np.ndarray, *, margin: float) -> tuple[int, int]:
     """All that rises over the noise, however loud a knock is, without the digital zeros at the ends."""
     live = samples != 0
+    if not live.any():
+        return 0, len(samples)
     first, last = int(live.argmax()), len(live) - int(live[::-1].argmax())
     found = np.flatnonzero(loud_frames(levels(samples[first:last]), sure_rise_db=SURE_RISE_DB))
     if not len(found):

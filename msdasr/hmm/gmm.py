@@ -50,16 +50,25 @@ class Gmms:
         """(P, D) the mean of each mixture."""
         return self.per_pdf(self.weights[:, None] * self.means)
 
-    def select(self, pdfs: np.ndarray) -> "Gmms":
-        """These mixtures, in this order."""
+    @cached_property
+    def collapsed(self) -> "Gmms":
+        """One Gaussian for each mixture, with its mean and variance."""
+        spread = self.variances + np.square(self.means - self.centres[self.owners])
+        return Gmms.single(self.centres, self.per_pdf(self.weights[:, None] * spread))
+
+    def rows(self, pdfs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The Gaussians of these mixtures, in this order, and the offsets of the mixtures among them."""
         sizes = np.diff(self.offsets)[pdfs]
         offsets = np.concatenate([[0], np.cumsum(sizes)])
-        rows = np.arange(offsets[-1]) + np.repeat(self.offsets[pdfs] - offsets[:-1], sizes)
+        return np.arange(offsets[-1]) + np.repeat(self.offsets[pdfs] - offsets[:-1], sizes), offsets
+
+    def select(self, pdfs: np.ndarray) -> "Gmms":
+        rows, offsets = self.rows(pdfs)
         return Gmms(offsets, self.weights[rows], self.means[rows], self.variances[rows])
 
     def per_pdf(self, values: np.ndarray) -> np.ndarray:
         """Sum (G, ...) values over each mixture."""
-        sums = _sum_rows(np.ascontiguousarray(values, np.float64).reshape(len(values), -1), self.offsets)
+        sums = sum_rows(np.ascontiguousarray(values, np.float64).reshape(len(values), -1), self.offsets)
         return sums.reshape(self.num_pdfs, *values.shape[1:])
 
     def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
@@ -68,7 +77,7 @@ class Gmms:
 
 
 @njit(cache=True, nogil=True)
-def _sum_rows(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+def sum_rows(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     sums = np.zeros((len(offsets) - 1, values.shape[1]))
     for pdf in range(len(sums)):
         for g in range(offsets[pdf], offsets[pdf + 1]):

@@ -23,7 +23,7 @@ class AcousticModel:
         loops = self.self_loops.astype(np.float32)
         return np.log(np.stack([loops, 1 - loops], axis=1))
 
-    @property
+    @cached_property
     def silent_pdfs(self) -> np.ndarray:
         """(P,) bool."""
         return self.tree.pdf_states < STATES

@@ -19,7 +19,8 @@ Rows = Iterator[tuple[str, np.ndarray]]
 def features(model: Model, clips: Iterable[Analysed], keys: Mapping[str, str], *, projected: bool) -> Rows:
     """``keys`` has Kaldi's id for each of ours."""
     for clip in clips:
-        frames = model.projection(clip.clip.frames) if projected else clip.clip.frames
+        frames = model.corrected(clip.clip)
+        frames = model.projection(frames) if projected else frames
         yield keys[clip.utterance.id], np.asarray(frames, np.float32)
 
 

@@ -13,6 +13,7 @@ from msdasr.features.front_end import Clip
 from msdasr.hmm.grammars import Disfluency, transcript
 from msdasr.hmm.shards import Shard, align_clip, join
 from msdasr.hmm.topology import STATES
+from msdasr.parallel import small_products
 from msdasr.recognition.model import Model
 from msdasr.recognition.suspects import standings, trust
 from msdasr.recognition.templates import make_template
@@ -40,6 +41,11 @@ class Enrollment:
 
 def enroll(initial: Model, takes: Sequence[Take]) -> Enrollment:
     """Adapt by ``initial.settings.speaker``. Copies of one recording count once."""
+    with small_products():
+        return _enroll(initial, takes)
+
+
+def _enroll(initial: Model, takes: Sequence[Take]) -> Enrollment:
     policy, seconds = initial.settings.speaker, initial.settings.front_end.hop / RATE
     initial = replace(initial, discriminant=None)
     words = initial.spell_out(take.text for take in takes)

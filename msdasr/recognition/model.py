@@ -1,5 +1,6 @@
 """A recognizer's model as one value, and its file."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from msdasr.hmm.grammars import Disfluency, Word
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.topology import PhoneSet
 from msdasr.recognition import templates as recorded
+from msdasr.recognition.channel import channel_offset
 from msdasr.recognition.confidence import Calibration
 from msdasr.settings import Settings, updated
 from msdasr.storage import load_bundle, save_bundle
@@ -48,6 +50,13 @@ class Model:
     def analyse(self, samples: np.ndarray) -> Clip:
         """The costly, speaker-independent step. Its result serves every model with the same front end."""
         return self.settings.front_end.analyse(samples)
+
+    def corrected(self, clip: Clip) -> np.ndarray:
+        """The clip's frames as the decoders take them, before the projection."""
+        prior = self.settings.decoding.channel_prior
+        if prior == math.inf or not len(clip.frames):
+            return clip.frames
+        return clip.frames - channel_offset(clip.frames, self.projection, self.acoustic, prior)
 
     def pronounce(self, words: Iterable[str]) -> dict[str, Word]:
         return pronounce(words, self.lexicon, self.acoustic.phones)

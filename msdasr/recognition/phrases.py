@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from msdasr.features.front_end import Clip
-from msdasr.hmm.grammars import Disfluency, phrase_list, transcript
+from msdasr.hmm.grammars import FLUENT, Disfluency, phrase_list, transcript
 from msdasr.hmm.graph import StateGraph, expand
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.search import search
@@ -19,7 +19,7 @@ from msdasr.recognition.model import Model
 from msdasr.recognition.result import NO_SPEECH, Alternative, Result
 from msdasr.recognition.templates import compile_templates
 
-RESCORED = 4  # the best phrases get a second search that allows false starts and repeats
+RESCORED = 4  # the best phrases get a second search that allows pauses, false starts and repeats
 RUNNER_UP_SCALE = 20.0  # log-likelihood for each factor of e between the chances of two alternatives
 
 
@@ -36,8 +36,9 @@ class PhraseDecoder:
     def __init__(self, model: Model, phrases: Sequence[str]) -> None:
         self.model, self.phrases = model, tuple(dict.fromkeys(phrases))
         self._words = list(model.spell_out(self.phrases).values())
-        # A restart in the shared graph would let any word follow any other, so that waits for the second search.
-        self._graph = expand(phrase_list(self._words, Disfluency(model.disfluency.pause)), model.acoustic.tree)
+        # Restarts wait for the second search, since here they would let any word follow any other.
+        early = Disfluency(model.disfluency.pause) if model.settings.decoding.early_pauses else FLUENT
+        self._graph = expand(phrase_list(self._words, early), model.acoustic.tree)
         self._alone = lru_cache(1000)(self._phrase_graph)
         places = {phrase: place for place, phrase in enumerate(self.phrases)}
         usable = model.settings.decoding.template_cost < math.inf
@@ -47,7 +48,7 @@ class PhraseDecoder:
 
     def decode(self, clip: Clip, *, reject: bool = False, alternatives: int = 5) -> Result:
         """With no alternatives and no rejection, the confidence is not worked out either, which is faster."""
-        frames = self.model.projection(clip.frames)
+        frames = self.model.projection(self.model.corrected(clip))
         ranked = self._rank(frames, wide=alternatives > 0 or reject) if clip.has_speech else []
         if not ranked:
             return NO_SPEECH
@@ -68,7 +69,7 @@ class PhraseDecoder:
 
     def trial(self, clip: Clip, said: str) -> Trial | None:
         """What `confidence.calibrate` learns from."""
-        frames = self.model.projection(clip.frames)
+        frames = self.model.projection(self.model.corrected(clip))
         if not (clip.has_speech and (ranked := self._rank(frames, wide=True))):
             return None
         return Trial(self._evidence(frames, ranked), said in self.phrases, said == self.phrases[ranked[0].phrase])
@@ -85,7 +86,7 @@ class PhraseDecoder:
         found = [
             _Candidate(*pair) for pair in zip(paths.scores[:20].tolist(), paths.last_labels().tolist(), strict=False)
         ]
-        if decoding.restart_cost < math.inf and len(found) > 1:
+        if self.model.disfluency != FLUENT and len(found) > 1:
             for candidate in found[:RESCORED]:
                 again = search(acoustic, self._alone(candidate.phrase), frames, beam=2 * decoding.beam)
                 found += [_Candidate(float(score), candidate.phrase) for score in again.scores[:1]]

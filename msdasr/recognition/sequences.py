@@ -54,7 +54,7 @@ class SequenceDecoder:
     def decode(self, clip: Clip) -> Result:
         if not clip.has_speech:
             return NO_SPEECH
-        frames, decoding = self.model.projection(clip.frames), self.model.settings.decoding
+        frames, decoding = self.model.projection(self.model.corrected(clip)), self.model.settings.decoding
         paths = search(
             self.model.acoustic,
             self._graph,

@@ -1,6 +1,7 @@
 """Which takes may not say what their text says, judged by how their text ranks among other words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,18 +24,15 @@ class Standing(NamedTuple):
 
 
 def standings(model: Model, texts: Sequence[str], clips: Sequence[np.ndarray]) -> list[Standing]:
-    """``clips`` are projected frames."""
-    found = []
+    """``clips`` are projected frames. One Gaussian a state tells a wrong text from a right one well enough."""
+    found, coarse = [], replace(model.acoustic, gmms=model.acoustic.gmms.collapsed)
     words = model.spell_out([*texts, *model.rivals[:RIVALS]])
     for first in range(0, len(texts), GROUP):
         own = texts[first : first + GROUP]
         field = list(dict.fromkeys([*own, *model.rivals[:RIVALS]]))
         graph = expand(phrase_list([words[text] for text in field]), model.acoustic.tree)
         for text, clip in zip(own, clips[first : first + GROUP], strict=True):
-            for beam in model.settings.decoding.beam / 2, np.inf:
-                order = [field[label] for label in search(model.acoustic, graph, clip, beam=beam).last_labels()]
-                if order[:1] == [text]:
-                    break
+            order = [field[label] for label in search(coarse, graph, clip).last_labels()]
             found.append(Standing(order.index(text) if text in order else len(order), len(field), [*order, text][0]))
     return found
 

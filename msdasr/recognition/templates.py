@@ -30,7 +30,7 @@ class Template:
 
 
 def make_template(model: AcousticModel, text: str, frames: np.ndarray, frame_seconds: float) -> Template | None:
-    scores = model.gmms.log_likelihoods(frames)
+    scores = model.gmms.collapsed.log_likelihoods(frames)
     odds = scores[:, ~model.silent_pdfs].max(axis=1) - scores[:, model.silent_pdfs].max(axis=1)
     spoken = np.flatnonzero(np.convolve(odds > SPEECH_ODDS, np.ones(3))[1:-1] > 2)
     if not len(spoken):

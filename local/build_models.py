@@ -1,0 +1,43 @@
+"""Rebuild the shipped models from LibriSpeech and Speech Commands alone.
+
+The speakers on whom typical speech is measured stay out, and so do the noise clips.
+"""
+
+import argparse
+import logging
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from msdasr.corpus.read import read_corpus
+from msdasr.parallel import workers
+from msdasr.recognition.training import train
+from msdasr.settings import read_settings
+from msdasr.severity.models import SHIPPED
+
+HELD_OUT_READERS = 4
+HELD_OUT_COMMAND_IDS = tuple("0123")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=["mfcc", "encoder"], help="settings in conf/")
+    parser.add_argument("--data", type=Path, default=os.environ.get("MSDASR_DATA", "../shared/data"))
+    parser.add_argument("--cache", type=Path, default="exp/shipped", help="keeps the features for the next run")
+    args = parser.parse_args()
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("msdasr").setLevel(logging.INFO)
+
+    read = read_corpus(args.data / "librispeech", need={"text", "speaker"})
+    held_out = sorted({clip.speaker for clip in read}, key=int)[-HELD_OUT_READERS:]
+    commands = read_corpus(args.data / "speech-commands", need={"text", "speaker"})
+    clips = [clip for clip in read if clip.speaker not in held_out]
+    clips += [c for c in commands if c.columns["kind"] != "noise" and not c.speaker.startswith(HELD_OUT_COMMAND_IDS)]
+    with workers() as mapper:
+        for name in args.names:
+            model = train(clips, read_settings(name), mapper, args.cache / name)
+            replace(model, discriminant=None).save(SHIPPED / f"{name}.msdasr")
+
+
+if __name__ == "__main__":
+    main()
