@@ -88,6 +88,7 @@ class Decoding:
     early_pauses: bool = False  # allow pauses in the search of the whole list too, which is slower
     channel_prior: float = math.inf  # frames; below inf, each clip's cepstra are corrected for its microphone
     template_cost: float = 3.0  # a frame, for a phrase heard through its own recording; inf turns that off
+    partner_weight: float = 0.0  # of the partner model's log-likelihood, in ranking phrases
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,7 @@ FEW_WORDS = Policy(
 class Settings:
     lexicon: str = "cmudict"
     seed: int = 0
+    partner: str = ""  # with the encoder: the settings of an MFCC model that is trained and adapted beside this one
     front_end: FrontEnd = field(default_factory=FrontEnd)
     augment: Augmentation = field(default_factory=Augmentation)
     model: Size = field(default_factory=Size)
@@ -136,6 +138,14 @@ class Settings:
 
     def to_json(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
+
+    def of_partner(self) -> "Settings | None":
+        if not self.partner:
+            return None
+        own = _apply_file(Settings(), _find(self.partner, Path()), 0)
+        if (self.front_end.kind, own.front_end.kind) != ("encoder", "mfcc"):
+            raise MsdasrError('A partner is an MFCC model beside an encoder model. For none, write partner = "".')
+        return dataclasses.replace(own, lexicon=self.lexicon, seed=self.seed, partner="")
 
 
 def read_settings(*specs: str | Path) -> Settings:
@@ -149,6 +159,9 @@ def read_settings(*specs: str | Path) -> Settings:
         raise MsdasrError("decoding.channel_prior corrects cepstra. Leave it at inf with the encoder.")
     if settings.model.kept_dim and not 0 < settings.model.lda_dim <= settings.model.kept_dim:
         raise MsdasrError("With model.kept_dim, model.lda_dim must be above 0 and no larger.")
+    if partner := settings.of_partner():
+        own = {name: getattr(settings.front_end, name) for name in ("kind", "trim", "encoder", "layers")}
+        return dataclasses.replace(settings, front_end=dataclasses.replace(partner.front_end, **own, add_mfcc=True))
     return settings
 
 
@@ -211,8 +224,9 @@ def _apply_file(settings: Settings, path: Path, depth: int) -> Settings:
         raise MsdasrError(f'{path}: {error}. Settings are TOML, as in leaves = 2000 or kind = "mfcc".') from error
     if "base" in values:
         settings = _apply_file(settings, _find(str(values.pop("base")), path.parent), depth + 1)
-    if isinstance(lexicon := values.get("lexicon"), str) and (path.parent / lexicon).is_file():
-        values["lexicon"] = str(path.parent / lexicon)
+    for key in "lexicon", "partner":
+        if isinstance(name := values.get(key), str) and (path.parent / name).is_file():
+            values[key] = str(path.parent / name)
     try:
         return updated(settings, values)
     except MsdasrError as error:

@@ -11,6 +11,16 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).resolve().parent.parent
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """No test downloads the encoder, or touches the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MSDASR_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real speech, which is no part of the project."""

@@ -60,9 +60,10 @@ def adapt(
     """
     weights = weights or [np.ones(len(shard.graphs)) for shard in shards]
     speech, model = ~initial.silent_pdfs, initial
-    for leaves, known in (1, alignments), (policy.leaves, None):
+    unknown: Sequence[Alignment | None] = [None] * len(shards)
+    for leaves, known in (1, alignments or unknown), (policy.leaves, unknown):
         gather = partial(_gather, model, policy.visit_frames)
-        evidence = total(map(gather, shards, weights, known or [None] * len(shards)))
+        evidence = total(map(gather, shards, weights, known))
         stats = evidence.gaussians
         gmms, form = mllr(initial.gmms, stats, grow_regression_tree(initial, leaves), policy.mllr)
         if policy.neighbour_prior < math.inf:

@@ -1,8 +1,8 @@
 """``msdasr kaldi``: models, features, alignments and transforms, to and from Kaldi."""
 
 import argparse
-from dataclasses import replace
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -157,7 +157,7 @@ def _recognize(args: argparse.Namespace) -> None:
 
     model = model_from(args)
     as_they_are = updated(model.settings, {"decoding": {"channel_prior": np.inf}})  # 'features' has corrected them
-    decoder = PhraseDecoder(replace(model, settings=as_they_are), read_phrases(args.words))
+    decoder = PhraseDecoder(replace(model, settings=as_they_are, partner=None), read_phrases(args.words))
     dim = len(model.projection.matrix) // (2 * model.projection.context + 1)
     for key, frames in progress(read_matrices(args.archive), "Recognizing"):
         if len(frames) and (frames.shape[1] != dim or not np.isfinite(frames).all()):

@@ -49,7 +49,7 @@ def adapt_environment(setup: Setup) -> None:
         log.info(note)
     else:
         controls = [clip for clip in setup.training_clips if clip.speaker in setup.controls]
-        model = adapt_to_group(model, _said(setup, controls, copies=False), setup.settings.groups.environment)
+        model = adapt_to_group(model, _said(setup, controls, copies=False), "environment")
     model.save(setup.baseline)
 
 
@@ -80,9 +80,7 @@ def train_severity_models(setup: Setup) -> None:
 
 
 def _severity_model(baseline: Path, settings: Settings, said: Sequence[tuple[str, Span]], path: Path) -> None:
-    replace(adapt_to_group(load_model(baseline, settings), said, settings.groups.severity), discriminant=None).save(
-        path
-    )
+    replace(adapt_to_group(load_model(baseline, settings), said, "severity"), discriminant=None).save(path)
 
 
 def _said(setup: Setup, utterances: Sequence[Utterance], *, copies: bool) -> list[tuple[str, Span]]:

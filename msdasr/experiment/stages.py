@@ -38,7 +38,7 @@ def stages(setup: Setup) -> list[Stage]:
     trainings = [(t.name, t.speakers, sorted(t.without_words)) for t in setup.trainings]
     plan = [(x.task, x.n, x.vocabulary, [c.id for c in (*x.enroll, *x.test, *x.other)]) for x in setup.sittings]
     features = s.front_end, augments(s), groups.speeds, groups.sentences
-    base = typical, lexicon, s.seed, s.front_end, s.augment, s.model, s.decoding
+    base = typical, lexicon, s.seed, s.front_end, s.augment, s.model, s.decoding, s.of_partner()
     environment = corpus, groups.environment, groups.min_controls, groups.sentences, groups.corpus_weight
     severity = groups, trainings, s.protocol.full, setup.paper_settings and setup.paper_settings.groups
 

@@ -31,21 +31,20 @@ _PADDING = RATE // 10
 _PIECE, _OVERLAP = 20 * RATE, RATE  # a longer clip is heard in pieces, each with some of its neighbours
 _MEMORY_FROM, _MEMORY_SIZE = 100, 128  # the first padding frame that is remembered; clusters for each head
 _FORMAT = 1  # of the converted files
+_CPU = "CPUExecutionProvider"
+_GPUS = ("CUDAExecutionProvider", "DmlExecutionProvider", "WebGpuExecutionProvider")  # none is in a plain install
 _loading = threading.Lock()
 
 
 class Encoder:
-    def __init__(self, folder: Path, threads: int) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
+    def __init__(self, folder: Path, threads: int, gpus: list[str]) -> None:
+        options = _runtime().SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, 3
         options.enable_mem_pattern = False  # it would keep a plan for every length of clip
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry("session.x64quantprecision", "1")  # 8-bit sums overflow on x86 without VNNI
-        self._session = onnxruntime.InferenceSession(folder / "graph.onnx", options, ["CPUExecutionProvider"])
+        self._session = _runtime().InferenceSession(folder / "graph.onnx", options, [*gpus, _CPU])
+        self.provider: str = self._session.get_providers()[0]
         self._filters = _mel_filters(self._session.get_inputs()[0].shape[1])
         memory = folder / "memory.safetensors"
         if not memory.exists():
@@ -99,26 +98,44 @@ def load_encoder(name: str, layers: tuple[int, ...]) -> Encoder:
 
 @cache
 def _load(name: str, layers: tuple[int, ...], threads: int) -> Encoder:
+    if gpus := [provider for provider in _GPUS if provider in _runtime().get_available_providers()]:
+        if (encoder := open_encoder(name, layers, threads, gpus)).provider != _CPU:
+            log.info(f"The encoder runs on the GPU, through {encoder.provider}.")
+            return encoder
+        log.warning(f"{gpus[0]} is installed but cannot start, so the encoder runs on the processor.")
+    return open_encoder(name, layers, threads, [])
+
+
+def open_encoder(name: str, layers: tuple[int, ...], threads: int, gpus: list[str]) -> Encoder:
+    """On the first of ONNX Runtime's providers in ``gpus`` that starts. With none named, in 8 bits on the processor."""
     key = hashlib.sha256(json.dumps([REVISIONS.get(name, name), layers, _FORMAT]).encode()).hexdigest()[:12]
-    folder = cache_folder() / "encoders" / f"{Path(name).name}-{key}"
+    folder = cache_folder() / "encoders" / f"{Path(name).name}-{key}{'-float' if gpus else ''}"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         if not (folder / "graph.onnx").exists():
-            _convert(_source(name), layers, folder)
-        return Encoder(folder, threads)
+            _convert(_source(name), layers, folder, integers=not gpus)
+        return Encoder(folder, threads, gpus)
+
+
+def _runtime() -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("MSDASR_CACHE") or platformdirs.user_cache_dir("msdasr"))
 
 
-def _convert(source: Path, layers: tuple[int, ...], folder: Path) -> None:
+def _convert(source: Path, layers: tuple[int, ...], folder: Path, *, integers: bool) -> None:
     from msdasr.features.whisper_graph import write_graph
 
     log.info("Preparing the encoder for this computer. This happens once.")
     try:
         with atomic(folder / "graph.onnx") as graph, atomic(folder / "weights") as scratch, scratch.open("wb") as file:
-            write_graph(source, layers, graph, file, "weights")
+            write_graph(source, layers, graph, file, "weights", integers=integers)
     except (safetensors.SafetensorError, FileNotFoundError, KeyError, ValueError) as error:
         raise MsdasrError(
             f"{source} is not a Whisper model with {max(layers)} encoder layers ({error})."

@@ -1,6 +1,6 @@
 """Audio in, frames out. Everything here looks at one clip alone, so a result never depends on other clips."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -18,6 +18,11 @@ class Clip:
     start: float = 0.0  # seconds of the recording that were trimmed away before the first frame
     has_speech: bool = True
 
+    @property
+    def mfcc_part(self) -> "Clip":
+        """Of a clip from a front end with ``add_mfcc``: what an MFCC front end would have made of it."""
+        return replace(self, frames=self.frames[:, -2 * mfcc.CEPSTRA :].reshape(-1, mfcc.CEPSTRA).astype(np.float32))
+
 
 @dataclass(frozen=True)
 class FrontEnd:
@@ -32,6 +37,7 @@ class FrontEnd:
     # Encoder
     encoder: str = "openai/whisper-small"
     layers: tuple[int, ...] = (10, 12)
+    add_mfcc: bool = False  # each frame ends with the two MFCC frames that it spans; set by naming a partner model
 
     @property
     def hop(self) -> int:
@@ -45,10 +51,18 @@ class FrontEnd:
         return Clip(self.frames(samples[first:last]), first / RATE, activity.has_speech(samples))
 
     def frames(self, samples: np.ndarray) -> np.ndarray:
-        if self.kind == "encoder":
-            from msdasr.features.encoder import load_encoder
+        if self.kind == "mfcc":
+            return self._cepstra(samples)
+        from msdasr.features.encoder import load_encoder
 
-            return load_encoder(self.encoder, self.layers)(samples)
+        frames = load_encoder(self.encoder, self.layers)(samples)
+        if not self.add_mfcc:
+            return frames
+        cepstra = self._cepstra(np.pad(samples, (0, max(0, mfcc.WINDOW - len(samples)))))
+        pairs = cepstra.take(np.arange(2 * len(frames)), axis=0, mode="clip").reshape(-1, 2 * mfcc.CEPSTRA)
+        return np.hstack([frames, pairs], dtype=frames.dtype)
+
+    def _cepstra(self, samples: np.ndarray) -> np.ndarray:
         energies = mfcc.band_energies(samples)
         if self.reduce_noise and len(energies):
             energies = mfcc.without_noise(energies)

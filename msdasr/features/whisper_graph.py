@@ -1,4 +1,4 @@
-"""Whisper's encoder as an ONNX graph with 8-bit weights, built from the publisher's safetensors file.
+"""Whisper's encoder as an ONNX graph, built from the publisher's safetensors file.
 
 Whisper always hears 30 s, and leans on the padding: cut off, it gives quite different features. So each layer here also
 attends to a *memory*: the keys and values that the padding would have had, merged into a few weighted clusters.
@@ -17,8 +17,10 @@ _INLINE_BYTES = 1024
 _PAGE = 4096
 
 
-def write_graph(source: Path, layers: Sequence[int], graph_file: Path, weights: BinaryIO, weights_name: str) -> None:
-    """Write the graph up to the last of ``layers``.
+def write_graph(
+    source: Path, layers: Sequence[int], graph_file: Path, weights: BinaryIO, weights_name: str, *, integers: bool
+) -> None:
+    """Write the graph up to the last of ``layers``. ``integers`` makes the products 8-bit, which only a CPU can run.
 
     Inputs: ``mel`` (1, bands, T); each layer's memory ``k<l>``, ``v<l>`` (1, M, D) and ``bias<l>`` (1, heads, 1, M).
     Outputs: ``frames`` (1, T / 2, D × layers), and each layer's own ``keys<l>`` and ``values<l>``.
@@ -51,16 +53,22 @@ def write_graph(source: Path, layers: Sequence[int], graph_file: Path, weights: 
 
     def levelled(x: str) -> tuple[str, str]:
         """Each frame scaled to its own range, so that one outlier does not cost the other frames their precision."""
+        if not integers:
+            return x, ""
         span = op("Add", op("Sub", op("ReduceMax", x, axes=[-1]), op("ReduceMin", x, axes=[-1])), tiny)
         return op("Div", x, span), span
 
     def linear(x: tuple[str, str], layer: str, *, bias: bool = True, name: str = "") -> str:
         matrix = weight(f"{layer}.weight").T
-        scale = np.abs(matrix).max(axis=0) / 127 + np.float32(1e-12)
-        product = op("DynamicQuantizeMatMul", x[0], constant(np.rint(matrix / scale).astype(np.int8)), constant(scale))
+        if integers:
+            scale = np.abs(matrix).max(axis=0) / 127 + np.float32(1e-12)
+            rounded = constant(np.rint(matrix / scale).astype(np.int8))
+            product = op("Mul", op("DynamicQuantizeMatMul", x[0], rounded, constant(scale)), x[1])
+        else:
+            product = op("MatMul", x[0], constant(matrix))
         if not bias:
-            return op("Mul", product, x[1], name=name)
-        return op("Add", op("Mul", product, x[1]), constant(weight(f"{layer}.bias")), name=name)
+            return op("Identity", product, name=name)
+        return op("Add", product, constant(weight(f"{layer}.bias")), name=name)
 
     def parameters(layer: str) -> tuple[str, str]:
         return constant(weight(f"{layer}.weight")), constant(weight(f"{layer}.bias"))

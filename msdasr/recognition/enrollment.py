@@ -15,7 +15,7 @@ from msdasr.hmm.shards import Shard, align_clip, join
 from msdasr.hmm.topology import STATES
 from msdasr.parallel import small_products
 from msdasr.recognition.model import Model
-from msdasr.recognition.suspects import standings, trust
+from msdasr.recognition.suspects import mixed_up, standings, trust
 from msdasr.recognition.templates import make_template
 
 LEAST_WEIGHT = 0.02  # no take is thrown away, since severe speech can look like a wrong transcript
@@ -42,7 +42,10 @@ class Enrollment:
 def enroll(initial: Model, takes: Sequence[Take]) -> Enrollment:
     """Adapt by ``initial.settings.speaker``. Copies of one recording count once."""
     with small_products():
-        return _enroll(initial, takes)
+        enrolled, partner = _enroll(initial, takes), initial.heeded_partner
+        if partner:
+            partner = _enroll(partner, [replace(take, clip=take.clip.mfcc_part) for take in takes]).model
+    return replace(enrolled, model=replace(enrolled.model, partner=partner))
 
 
 def _enroll(initial: Model, takes: Sequence[Take]) -> Enrollment:
@@ -72,7 +75,13 @@ def _enroll(initial: Model, takes: Sequence[Take]) -> Enrollment:
         for take, place, weight in zip(usable, places, weights, strict=True):
             if weight < SUSPECT_BELOW:
                 suspects[take.id] = f"sounds more like '{place.heard}'"
-        recordings = [(text, clip) for text, clip, place in zip(texts, clips, places, strict=True) if place.beaten_by]
+        # As a template, a misnamed take would capture other phrases.
+        misnamed = mixed_up([place for place, weight in zip(places, weights, strict=True) if weight < SUSPECT_BELOW])
+        recordings = [
+            (take.text, clip)
+            for take, clip, place in zip(usable, clips, places, strict=True)
+            if place.beaten_by and not (misnamed and take.id in suspects)
+        ]
     shard, aligned = Shard.of(clips, [grammars[text] for text in texts]), join(alignments)
     acoustic, form = adapt(
         initial.acoustic, [shard], policy, weights=[np.maximum(weights, LEAST_WEIGHT)], alignments=[aligned]

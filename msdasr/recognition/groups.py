@@ -1,12 +1,14 @@
 """Adapt a model to many speakers at once: to a corpus's recording conditions, or to a level of severity."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
-from msdasr.adaptation.policy import BEAM, Policy, adapt
+from msdasr.adaptation.policy import BEAM, adapt
+from msdasr.features.front_end import Clip
 from msdasr.features.projection import Projection
 from msdasr.hmm.discriminant import scatter
 from msdasr.hmm.grammars import Disfluency, transcript
@@ -17,7 +19,16 @@ from msdasr.recognition.store import Span, batches
 SHARD_FRAMES = 100_000
 
 
-def adapt_to_group(model: Model, said: Sequence[tuple[str, Span]], policy: Policy) -> Model:
+@dataclass(frozen=True)
+class _MfccPart(Span):
+    def __len__(self) -> int:
+        return 2 * super().__len__()
+
+    def __call__(self) -> np.ndarray:
+        return Clip(super().__call__()).mfcc_part.frames
+
+
+def adapt_to_group(model: Model, said: Sequence[tuple[str, Span]], group: Literal["environment", "severity"]) -> Model:
     """``said`` has each clip's text and frames. They are read a shard at a time, however many there are."""
     if not said:
         return model
@@ -42,7 +53,10 @@ def adapt_to_group(model: Model, said: Sequence[tuple[str, Span]], policy: Polic
         stats = total(map(gather, shards(kept.projection), alignments)).times(weight)
         stats += kept.scatter
         model = model.along(replace(kept, scatter=stats))
-    return replace(model, acoustic=adapt(model.acoustic, shards(model.projection), policy)[0])
+    acoustic, _ = adapt(model.acoustic, shards(model.projection), getattr(model.settings.groups, group))
+    if partner := model.heeded_partner:
+        partner = adapt_to_group(partner, [(text, _MfccPart(**vars(span))) for text, span in said], group)
+    return replace(model, acoustic=acoustic, partner=partner)
 
 
 def _projected(projection: Projection, spans: Sequence[Span]) -> np.ndarray:

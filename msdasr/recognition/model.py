@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from msdasr.storage import load_bundle, save_bundle
 
 FORMAT = 1
 _SCATTER = ("counts", "sums", "products")
+_PARTNER = "partner."
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,13 @@ class Model:
     calibration: Calibration = Calibration()  # noqa: RUF009 (frozen)
     templates: tuple[recorded.Template, ...] = ()
     discriminant: Discriminant | None = None
+    # An MFCC model that hears the same clip. The encoder's deep layers drop much of what is peculiar to a voice,
+    # which is just what enrollment can learn.
+    partner: "Model | None" = None
+
+    @property
+    def heeded_partner(self) -> "Model | None":
+        return self.partner if self.settings.decoding.partner_weight else None
 
     @property
     def disfluency(self) -> Disfluency:
@@ -76,12 +85,19 @@ class Model:
         return replace(self, projection=projection, acoustic=acoustic, discriminant=discriminant)
 
     def save(self, path: Path) -> None:
+        save_bundle(path, "model", FORMAT, *self._parts())
+
+    @classmethod
+    def load(cls, path: Path) -> "Model":
+        return cls._from_parts(*load_bundle(path, "model", FORMAT))
+
+    def _parts(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         arrays = {**self.acoustic.to_arrays(), **recorded.to_arrays(self.templates)}
         arrays |= {"matrix": self.projection.matrix, "offset": self.projection.offset}
         if kept := self.discriminant:
             arrays |= {"kept.matrix": kept.projection.matrix, "kept.offset": kept.projection.offset}
             arrays |= {f"kept.{name}": getattr(kept.scatter, name).astype(np.float32) for name in _SCATTER}
-        info = {
+        info: dict[str, Any] = {
             "settings": self.settings.to_json(),
             "lexicon": self.lexicon.to_json(),
             "phones": self.acoustic.phones.names,
@@ -90,11 +106,14 @@ class Model:
             "calibration": asdict(self.calibration),
             "templates": [(template.text, template.frames) for template in self.templates],
         }
-        save_bundle(path, "model", FORMAT, arrays, info)
+        if self.partner:
+            its_arrays, info["partner"] = self.partner._parts()
+            arrays |= {_PARTNER + name: values for name, values in its_arrays.items()}
+        return arrays, info
 
     @classmethod
-    def load(cls, path: Path) -> "Model":
-        arrays, info = load_bundle(path, "model", FORMAT)
+    def _from_parts(cls, arrays: dict[str, np.ndarray], info: dict[str, Any]) -> "Model":
+        partners = {name.removeprefix(_PARTNER): arrays[name] for name in arrays if name.startswith(_PARTNER)}
         kept = None
         if "kept.matrix" in arrays:
             wide = Projection(info["context"], arrays["kept.matrix"], arrays["kept.offset"])
@@ -108,6 +127,7 @@ class Model:
             Calibration(tuple(info["calibration"]["weights"]), info["calibration"]["threshold"]),
             recorded.from_arrays(info["templates"], arrays),
             kept,
+            cls._from_parts(partners, info["partner"]) if partners else None,
         )
 
 

@@ -15,12 +15,14 @@ GROUP = 20  # takes whose texts compete with one another
 RIVALS = 30  # of the model's fixed words, which compete too
 TRUE_SHAPE = 0.2  # a true text's share of better rivals is about Beta(TRUE_SHAPE, 1); a wrong one's is uniform
 _PRIOR_TAKES = (1.0, 0.1)  # right and wrong takes imagined before any is heard
+_CHANCE = 0.01
 
 
 class Standing(NamedTuple):
     beaten_by: int
     out_of: int
     heard: str
+    fellows: tuple[str, ...]  # the other takes' texts in the field
 
 
 def standings(model: Model, texts: Sequence[str], clips: Sequence[np.ndarray]) -> list[Standing]:
@@ -33,7 +35,8 @@ def standings(model: Model, texts: Sequence[str], clips: Sequence[np.ndarray]) -
         graph = expand(phrase_list([words[text] for text in field]), model.acoustic.tree)
         for text, clip in zip(own, clips[first : first + GROUP], strict=True):
             order = [field[label] for label in search(coarse, graph, clip).last_labels()]
-            found.append(Standing(order.index(text) if text in order else len(order), len(field), [*order, text][0]))
+            beaten_by = order.index(text) if text in order else len(order)
+            found.append(Standing(beaten_by, len(field), [*order, text][0], tuple({*own} - {text})))
     return found
 
 
@@ -46,3 +49,13 @@ def trust(places: Sequence[Standing]) -> np.ndarray:
         right = share * odds / (share * odds + 1 - share)
         share = (right.sum() + _PRIOR_TAKES[0]) / (len(right) + sum(_PRIOR_TAKES))
     return right
+
+
+def mixed_up(suspects: Sequence[Standing]) -> bool:
+    """Whether more of them sound like one another's texts than chance allows, as when files are misnamed."""
+    if not (hits := sum(place.heard in place.fellows for place in suspects)):
+        return False
+    from scipy.special import bdtrc
+
+    chance = np.mean([len(place.fellows) / max(place.out_of - 1, 1) for place in suspects])
+    return bool(bdtrc(hits - 1, len(suspects), chance) < _CHANCE)

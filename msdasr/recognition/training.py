@@ -69,6 +69,10 @@ def train(utterances: Sequence[Utterance], settings: Settings, mapper: Mapper, c
     model = Model(settings, lexicon, projection, trained.model, _rivals(utterances))
     model = model.along(kept) if kept else model
     _report_size(model)
+    if partner := settings.of_partner():
+        log.info("Training the MFCC partner.")
+        (cache / "partner").mkdir(exist_ok=True)
+        model = replace(model, partner=train(utterances, partner, mapper, cache / "partner"))
     return _calibrated(model, parts, held_out, mapper) if held_out else model
 
 

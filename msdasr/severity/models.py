@@ -15,7 +15,7 @@ from msdasr.severity.measures import ClipMeasures
 from msdasr.storage import load_bundle, save_bundle
 
 SHIPPED = Path(__file__).parent.parent / "models"
-DEFAULT = "mfcc"
+DEFAULT = "encoder"
 FORMAT = 1
 _KIND = "severity classifier"
 

@@ -63,6 +63,7 @@ class User:
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
 
     def audit(self, state):
+        expect(self.page.locator("section:not([hidden]) h1").first).to_be_attached()
         for screen, (width, height) in SCREENS.items():
             self.page.set_viewport_size({"width": width, "height": height})
             self.page.emulate_media(color_scheme="dark" if screen == "tablet" else "light")

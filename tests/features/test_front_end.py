@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from voices import room, said
+
+from msdasr.corpus.audio import RATE
+from msdasr.features import activity, augment
+from msdasr.settings import read_settings
+
+FRONT_END = read_settings("mfcc").front_end
+
+
+def test_level_and_digital_zeros_do_not_change_the_frames():
+    word = said("water")
+    frames = FRONT_END.analyse(word).frames
+    for changed in word / 10**1.5, np.pad(word, RATE):
+        np.testing.assert_allclose(FRONT_END.analyse(changed).frames, frames, atol=0.02)
+
+
+@pytest.mark.parametrize("samples", [np.zeros(RATE, "f"), room(1.0), room(0.05), np.zeros(0, "f")])
+def test_no_speech_is_found_in_zeros_or_room_noise(samples):
+    clip = FRONT_END.analyse(samples)
+    assert not clip.has_speech
+    assert np.isfinite(clip.frames).all()
+
+
+def test_a_loud_knock_does_not_trim_weak_speech_away():
+    samples = np.concatenate([said("water") / 20 + room(len(said("water")) / RATE, level=3e-4), room(2.0, level=3e-4)])
+    samples[-4000:-2500] = room(1500 / RATE, level=0.3)
+    assert activity.sound_span(samples, margin=0.3)[0] < RATE // 2
+
+
+def test_stretching_keeps_the_pitch():
+    tone = np.sign(np.sin(2 * np.pi * 140 * np.arange(RATE) / RATE)).astype(np.float32) / 4
+    slow = augment.stretch(tone, np.array([0, RATE // 2, RATE]), np.array([3.0, 1.0]))
+    assert len(slow) == 2 * RATE
+    spectrum = np.abs(np.fft.rfft(slow))
+    assert spectrum.argmax() / 2 == pytest.approx(140, abs=2)
