@@ -32,6 +32,7 @@ ROWS = {
     "words": rows.words,
     "sentences": rows.sentences,
     "sentences-20k": rows.sentences_20k,
+    "scale": rows.scale,
     "kernels": lambda bench: kernel_rates(bench.runs).items(),
 }
 
@@ -77,7 +78,11 @@ def show(cases: dict[str, dict[str, Any]]) -> None:
             f"| {case} | {kaldi['seconds']:.3g} | {ours['seconds']:.3g} | {kaldi['seconds'] / ours['seconds']:.1f} "
             f"| {kaldi['cpu'] / ours['cpu']:.1f} | {kaldi['wer']:.1f} | {ours['wer']:.1f} | {'; '.join(notes)} |"
         )
-    if kernels := {case: rate for case, rate in cases.items() if case not in timed}:
+    if alone := {case: own for case, own in cases.items() if "peak_mb" in own}:
+        print("\n| work | s | CPU s | peak MB |\n|---|---|---|---|")
+    for case, own in alone.items():
+        print(f"| {case} | {own['seconds']:.1f} | {own['cpu']:.1f} | {own['peak_mb']:.0f} |")
+    if kernels := {case: rate for case, rate in cases.items() if "gflops" in rate}:
         print("\n| kernel | GFLOP/s | share of the matrix product |\n|---|---|---|")
     for case, rate in kernels.items():
         print(f"| {case} | {rate['gflops']:.1f} | {rate['share']:.0f}% |")

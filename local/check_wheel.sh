@@ -23,7 +23,7 @@ awk -F'\t' '$3 == "M01" && $5 == 1 && ++n <= 10 { print $2, $6 }' demo/demo/*/co
     cp demo/demo/*/corpus/"$path" "takes/$text.wav"
     echo "$text $text" >>ref
   done
-for model in mfcc demo/models; do
+for model in encoder mfcc demo/models; do
   env/bin/msdasr adapt takes -o "profile-${model##*/}" --model "$model"
   env/bin/msdasr recognize takes/*.wav --profile "profile-${model##*/}" >hyp
   env/bin/msdasr score ref hyp --json | env/bin/python -c 'import json, sys; sys.exit(json.load(sys.stdin)["wer"] > 20)'

@@ -23,12 +23,13 @@ _MAX_DEPTH = 10
 _LIMITS = {
     "leaves": 100_000, "gaussians": 2_000_000, "iterations": 1000, "context": 20, "words": 5_000_000,
     "phrases": 5_000_000, "slowest": 10, "speeds": 2, "draws": 100, "mean_share": 1, "smoothing": 1,
+    "false_accepts": 1,
 }  # fmt: skip
 _POSITIVE = (
     "leaves",
     "iterations",
     "beam",
-    "max_active",
+    "_active",
     "visit_frames",
     "width",
     "layers",
@@ -81,6 +82,7 @@ class Size:
 class Decoding:
     beam: float = 180.0
     max_active: int = 3000  # for word loops and n-gram models
+    list_active: int = 600  # the same for a list of phrases; a long list gets a twentieth of its states
     lm_weight: float = 15.0
     word_cost: float = 8.0
     pause_cost: float = 30.0
@@ -89,6 +91,7 @@ class Decoding:
     channel_prior: float = math.inf  # frames; below inf, each clip's cepstra are corrected for its microphone
     template_cost: float = 3.0  # a frame, for a phrase heard through its own recording; inf turns that off
     partner_weight: float = 0.0  # of the partner model's log-likelihood, in ranking phrases
+    false_accepts: float = 0.045  # of unlisted words in calibration; a new speaker's come out up to twice as many
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,7 @@ class Groups:
     severity: Policy = field(default_factory=lambda: Policy(leaves=40))
     min_controls: int = 3  # fewer would stand for a voice, not a room
     include_severe: bool = True
+    from_universal: bool = False  # a level's model starts from the universal one, since a level may be one speaker
     sentences: bool = True  # else only single words adapt, where there are any
     speeds: tuple[float, ...] = ()  # each adds a resampled copy of every training clip
     corpus_weight: float = 6.0  # with model.kept_dim: of a frame of this corpus, against one of typical speech

@@ -48,6 +48,14 @@ def _train(bench: Bench, data: str, conf: str) -> dict[str, Any]:
     return sides
 
 
+def scale(bench: Bench) -> Cases:
+    """Ours alone: conf/mini on 5.3 hours and on ten times as much."""
+    for times in 1, 10:
+        train = partial(bench.msdasr, "train", bench.data.multiplied(times), "-o", "scale.msdasr", "--conf", "mini")
+        figures = interleave(bench.runs, {"msdasr": train})["msdasr"]
+        yield f"train conf/mini on {times} × LibriSpeech", figures | {"peak_mb": max(bench.peaks[-bench.runs :])}
+
+
 def words(bench: Bench) -> Cases:
     bench.need_mini()
     data, vocabulary = bench.data.words(), bench.data.vocabulary()

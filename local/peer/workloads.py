@@ -39,14 +39,19 @@ class Workloads:
 
         def clips() -> list[Utterance]:
             plain = read_corpus(self.work / self.training())
-            speeds = [SPEEDS[place % len(SPEEDS)] for place in range(len(plain))]
-            renamed = [
-                replace(clip, id=f"sp{speed}-{clip.id}", speaker=f"sp{speed}-{clip.speaker}")
-                for clip, speed in zip(plain, speeds, strict=True)
-            ]
-            return plain + self._as_wav(renamed, speeds)
+            return plain + self._copies(plain, [SPEEDS[place % len(SPEEDS)] for place in range(len(plain))])
 
         return self._directory("augmented", clips)
+
+    def multiplied(self, times: int) -> str:
+        """All of LibriSpeech, and copies of it at speeds in steps of 2%."""
+
+        def clips() -> list[Utterance]:
+            plain = [clip for name in (self.training(), self.held_out()) for clip in read_corpus(self.work / name)]
+            speeds = [round(1 + 0.02 * step, 2) for step in range(-(times // 2), times - times // 2) if step]
+            return plain + [copy for speed in speeds for copy in self._copies(plain, [speed] * len(plain))]
+
+        return self._directory(f"times-{times}", clips)
 
     def held_out(self) -> str:
         return self._directory("held-out", lambda: self._librispeech[1])
@@ -137,6 +142,13 @@ class Workloads:
             write_kaldi_dir(self._as_wav(chosen, [1.0] * len(chosen)), folder)
             (folder / "complete").touch()
         return f"data/{name}"
+
+    def _copies(self, clips: Sequence[Utterance], speeds: Sequence[float]) -> list[Utterance]:
+        renamed = [
+            replace(clip, id=f"sp{speed}-{clip.id}", speaker=f"sp{speed}-{clip.speaker}")
+            for clip, speed in zip(clips, speeds, strict=True)
+        ]
+        return self._as_wav(renamed, speeds)
 
     def _as_wav(self, clips: Sequence[Utterance], speeds: Sequence[float]) -> list[Utterance]:
         def convert(clip: Utterance, speed: float) -> Utterance:

@@ -10,7 +10,6 @@ from msdasr.hmm.gmm import Gmms
 from msdasr.hmm.stats import Stats
 
 Form = Literal["none", "bias", "diagonal", "full"]
-FORMS: tuple[Form, ...] = ("none", "bias", "diagonal", "full")
 _RIDGE = 1e-6  # frames; keeps a system solvable when the prior is off
 
 

@@ -20,7 +20,7 @@ from msdasr.recognition.store import Span
 from msdasr.recognition.training import train
 from msdasr.settings import Settings
 from msdasr.severity.classifier import Observation, observe, train_classifier
-from msdasr.severity.levels import MILD, MODELS, UNIVERSAL, trains
+from msdasr.severity.levels import LEVELS, MILD, MODELS, UNIVERSAL, trains
 from msdasr.severity.models import ModelSet
 from msdasr.storage import write_text
 
@@ -67,20 +67,30 @@ def train_severity_models(setup: Setup) -> None:
     jobs = []
     for training in setup.trainings:
         whole = not training.without_words and (setup.settings.protocol.full or training.name == EVERYONE)
-        wanted = [(name, setup.settings) for name in (MODELS if whole else (MILD, UNIVERSAL))]
+        wanted = [(setup.settings, [UNIVERSAL, *(LEVELS if whole else [MILD])])]
         if setup.paper_settings and not training.without_words and training.name != EVERYONE:
-            wanted += (MILD, setup.paper_settings), (UNIVERSAL, setup.paper_settings)
-        for name, settings in wanted:
-            said = _said(setup, severity_clips(setup, training, name, settings), copies=bool(settings.groups.speeds))
-            jobs.append((settings, said, setup.severity_model(training, name, paper=settings is not setup.settings)))
-    jobs.sort(key=lambda job: -len(job[1]))
-    list(
-        progress(setup.mapper(partial(_severity_model, setup.baseline), *zip(*jobs, strict=True)), "Models", len(jobs))
-    )
+            wanted.append((setup.paper_settings, [UNIVERSAL, MILD]))
+        for settings, names in wanted:
+            said = {
+                setup.severity_model(training, name, paper=settings is not setup.settings): _said(
+                    setup, severity_clips(setup, training, name, settings), copies=bool(settings.groups.speeds)
+                )
+                for name in names
+            }
+            jobs.append((settings, said))
+    jobs.sort(key=lambda job: -sum(map(len, job[1].values())))
+    done = setup.mapper(partial(_severity_models, setup.baseline), *zip(*jobs, strict=True))
+    list(progress(done, "Models", len(jobs)))
 
 
-def _severity_model(baseline: Path, settings: Settings, said: Sequence[tuple[str, Span]], path: Path) -> None:
-    replace(adapt_to_group(load_model(baseline, settings), said, "severity"), discriminant=None).save(path)
+def _severity_models(baseline: Path, settings: Settings, said: dict[Path, list[tuple[str, Span]]]) -> None:
+    """The universal model comes first."""
+    start = load_model(baseline, settings)
+    for place, (path, clips) in enumerate(said.items()):
+        model = replace(adapt_to_group(start, clips, "severity"), discriminant=None)
+        model.save(path)
+        if not place and settings.groups.from_universal:
+            start = model
 
 
 def _said(setup: Setup, utterances: Sequence[Utterance], *, copies: bool) -> list[tuple[str, Span]]:
@@ -123,7 +133,7 @@ def classify(setup: Setup) -> None:
             speakers.setdefault(clip.speaker, (setup.levels[clip.speaker], []))[1].append(observations[clip.id])
         classifiers[training.name] = train_classifier(speakers, setup.settings.seed)
         own = [trial for speaker in training.speakers for trial in trials.get(speaker, ())]
-        calibrations[training.name] = calibrate(own, baseline.calibration)
+        calibrations[training.name] = calibrate(own, baseline.calibration, setup.settings.decoding.false_accepts)
     levels = [
         classifiers[sitting.training.name].level([observations[clip.id] for clip in setup.stored(sitting.enroll)])
         for sitting in setup.sittings

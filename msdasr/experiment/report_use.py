@@ -34,7 +34,7 @@ def enrollment(results: Results, sizes: Sequence[int]) -> Iterator[Part]:
             if test.only_second > test.only_first and test.p < SIGNIFICANT:
                 was = initial.by("speaker")[speaker].wer
                 worse.append(f"{speaker} on {task} at N = {n} ({was:.1f} to {own.wer:.1f}, p: {p_value(test.p)})")
-    found = f"{len(worse)} are significantly worse: {'; '.join(worse)}" if worse else "none is significantly worse"
+    found = f"significantly worse were {'; '.join(worse)}" if worse else "none is significantly worse"
     yield Paragraph(f"Of {compared} comparisons of an enrolled speaker with their own initial model, {found}.")
 
 

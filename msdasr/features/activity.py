@@ -48,15 +48,6 @@ def has_speech(samples: np.ndarray) -> bool:
     return int(speech_frames(samples).sum()) >= 5
 
 
-def speech_span(samples: np.ndarray, *, margin: float = 0.05) -> tuple[int, int]:
-    """From the first speech to the last, in samples, with ``margin`` seconds around it; (0, 0) without speech."""
-    found = np.flatnonzero(speech_frames(samples))
-    if not len(found):
-        return 0, 0
-    extra = int(margin * RATE)
-    return max(0, int(found[0]) * HOP - extra), min(len(samples), (int(found[-1]) + 1) * HOP + extra)
-
-
 def sound_span(samples: np.ndarray, *, margin: float) -> tuple[int, int]:
     """All that rises over the noise, however loud a knock is, without the digital zeros at the ends."""
     live = samples != 0

@@ -8,7 +8,6 @@ import numpy as np
 from msdasr.hmm.topology import STATES
 
 MAX_MARGIN = 150.0  # a lead this large, or no rival at all, is as good as any
-FALSE_ACCEPTS = 0.08  # the share of other words that the threshold lets through, on the calibration's own trials
 MIN_TRIALS = 20  # of each kind
 
 
@@ -41,7 +40,8 @@ def evidence(gaps: np.ndarray, units: np.ndarray, speech_frames: int, margin: fl
     return np.log([gaps.sum() / max(speech_frames, 3) + 0.5, by_state.mean() + 0.5, 1 + min(margin, MAX_MARGIN)])
 
 
-def calibrate(trials: Sequence[Trial], otherwise: Calibration) -> Calibration:
+def calibrate(trials: Sequence[Trial], otherwise: Calibration, false_accepts: float) -> Calibration:
+    """The threshold lets through that share of these trials' unlisted words."""
     from sklearn.linear_model import LogisticRegression
 
     listed, right = np.array([t.listed for t in trials], bool), np.array([t.right for t in trials], bool)
@@ -51,4 +51,4 @@ def calibrate(trials: Sequence[Trial], otherwise: Calibration) -> Calibration:
     balance = np.where(listed, 0.5 / listed.mean(), 0.5 / (1 - listed.mean()))
     fit = LogisticRegression(C=1.0, max_iter=1000).fit(values, right, sample_weight=balance)
     weights = (*fit.coef_[0].tolist(), float(fit.intercept_[0]))
-    return Calibration(weights, float(np.quantile(Calibration(weights).confidence(values[~listed]), 1 - FALSE_ACCEPTS)))
+    return Calibration(weights, float(np.quantile(Calibration(weights).confidence(values[~listed]), 1 - false_accepts)))

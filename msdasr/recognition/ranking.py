@@ -80,7 +80,8 @@ class Ranker(Judge):
     def rank(self, clip: Clip, frames: np.ndarray, *, runners_up: bool) -> list[Candidate]:
         """One candidate a phrase, best first. ``runners_up`` looks again where the beam left too few."""
         acoustic, decoding = self.model.acoustic, self.model.settings.decoding
-        found = _candidates(search(acoustic, self._graph, frames, beam=decoding.beam))
+        active = max(decoding.list_active, len(self._graph.pdfs) // 20)
+        found = _candidates(search(acoustic, self._graph, frames, beam=decoding.beam, max_active=active))
         small = len(self._graph.pdfs) <= SMALL_GRAPH
         if small and len(found) < self._enough:
             # A phrase that was said twice or with a long pause fits this graph badly, and must stay in the running.

@@ -34,7 +34,7 @@ FLAT_START_FRAMES = 120_000
 MONOPHONES = Schedule(iterations=14, gaussians=500, realign=(1, 2, 3, 4, 5, 6, 8, 10, 12), beam=100)
 ALIGNER = Size(leaves=1000, gaussians=4000, iterations=8)  # finds the words to cut examples from
 RIVALS = 100
-CALIBRATION_WORDS, CALIBRATION_LIST = 600, 40
+CALIBRATION_WORDS = 600
 
 
 def train(utterances: Sequence[Utterance], settings: Settings, mapper: Mapper, cache: Path) -> Model:
@@ -169,20 +169,19 @@ def _hold_out(parts: Sequence[Part]) -> list[np.ndarray]:
 
 
 def _calibrated(model: Model, parts: Sequence[Part], held_out: list[np.ndarray], mapper: Mapper) -> Model:
-    """Held-out words are tried in groups, each against a list that holds half of the group's words."""
+    """Held-out words are tried against each half of them. Lists that long hold near misses, as real ones do."""
     said = [
         (part.transcripts[clip][0], np.array(frames[clip]))
         for part, clips in zip(parts, held_out, strict=True)
         for frames in [part.frames.clips()]
         for clip in clips
     ]
-    count = max(1, len(said) // (2 * CALIBRATION_LIST))
-    trials = mapper(partial(_trials, model), [said[first::count] for first in range(count)])
-    return replace(model, calibration=calibrate([trial for some in trials for trial in some], model.calibration))
+    trials = [trial for some in mapper(partial(_trials, model, said), (0, 1)) for trial in some]
+    return replace(model, calibration=calibrate(trials, model.calibration, model.settings.decoding.false_accepts))
 
 
-def _trials(model: Model, said: Sequence[tuple[str, np.ndarray]]) -> list[Trial]:
-    decoder = PhraseDecoder(model, [*model.rivals[:1], *(text for text, _ in said[::2])])
+def _trials(model: Model, said: Sequence[tuple[str, np.ndarray]], half: int) -> list[Trial]:
+    decoder = PhraseDecoder(model, [*model.rivals[:1], *(text for text, _ in said[half::2])])
     return [trial for text, frames in said if (trial := decoder.trial(Clip(frames), text))]
 
 

@@ -40,7 +40,6 @@ NAMES = (
     "lp_residual_zcr_kurtosis",
     "zcr_skewness",
 )
-NEED_RECOGNIZER = ("word_recognition_rate", "loglike_kurtosis")
 
 WIDTH, FFT_SIZE = 400, 512
 LP_ORDER = 16

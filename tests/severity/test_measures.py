@@ -4,7 +4,7 @@ import scipy.signal
 import scipy.stats
 
 from msdasr.errors import MsdasrError
-from msdasr.severity.measures import NAMES, NEED_RECOGNIZER, ClipMeasures, measure_clip, pool
+from msdasr.severity.measures import NAMES, ClipMeasures, measure_clip, pool
 
 
 def word(voiced, pole=0.9, seed=0):
@@ -49,7 +49,7 @@ def test_gain_changes_nothing():
 
 def test_only_the_recognizers_measures_are_missing_without_it():
     found = measures(word(voiced=True), np.zeros(16000, np.float32))
-    assert {name for name, value in found.items() if not np.isfinite(value)} == set(NEED_RECOGNIZER)
+    assert {name for name, value in found.items() if not np.isfinite(value)} == {"word_recognition_rate", "loglike_kurtosis"}
 
 
 @pytest.mark.parametrize("lengths", [[], [16000], [100]])

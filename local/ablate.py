@@ -1,0 +1,77 @@
+"""What each part contributes: the experiment's automatic system with that one part taken out, against the whole."""
+
+import argparse
+import math
+from pathlib import Path
+from typing import Any
+
+from msdasr.corpus.table import read_table
+from msdasr.experiment.plan import ALL, COMMANDS, WORDS
+from msdasr.experiment.report_paper import p_value
+from msdasr.experiment.stages import run_experiment
+from msdasr.parallel import workers
+from msdasr.scoring.significance import mcnemar
+from msdasr.scoring.wer import Counts, count_errors, pool
+from msdasr.settings import read_settings, updated
+
+CASES = (WORDS, "10"), (WORDS, "100"), (COMMANDS, ALL)
+QUICK = {"protocol": {"sizes": [10, 100], "draws": 1, "full": False}}
+OFF = math.inf
+PLAIN_MLLR = {"matrix_prior": 0, "diagonal_prior": 0, "bias_prior": 0, "full_count": 1000, "diagonal_count": 200}
+
+# Ordered so that the stages which one row runs again are few. Rows that change the features come last.
+PARTS: dict[str, dict[str, Any]] = {
+    "priors on the speaker's transform": {"speaker": {"mllr": PLAIN_MLLR}},
+    "similar states moving alike": {"speaker": {"neighbour_prior": OFF}},
+    "a cap on long sounds' weight": {"speaker": {"visit_frames": OFF}},
+    "the speaker's durations": {"speaker": {"duration_tau": OFF}},
+    "less weight for doubtful takes, and templates": {"speaker": {"weigh_takes": False}},
+    "LDA found again on the corpus": {"groups": {"corpus_weight": 0}},
+    "levels starting from the universal model": {"groups": {"from_universal": False}},
+    "severe speakers in training": {"groups": {"include_severe": False}},
+    "pauses inside words": {"decoding": {"pause_cost": OFF}},
+    "false starts and repeats": {"decoding": {"restart_cost": OFF}},
+    "microphone correction": {"decoding": {"channel_prior": OFF}},
+    "the MFCC partner": {"decoding": {"partner_weight": 0}},
+}
+MFCC_PARTS: dict[str, dict[str, Any]] = {
+    "LDA": {"model": {"lda_dim": 0}},
+    "faster and slower copies of the corpus": {"groups": {"speeds": []}},
+    "simulated rooms": {"augment": {"rooms": False}},
+    "slowed examples": {"augment": {"slowest": 1}},
+    "one-clip normalization": {"front_end": {"mean_share": 1, "reduce_noise": False, "floor_db": 0}},
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--typical", type=Path, required=True)
+    parser.add_argument("--corpus", type=Path, required=True)
+    parser.add_argument("--conf", default="mfcc")
+    parser.add_argument("--exp", type=Path, default="exp/ablation", help="its results are overwritten")
+    args = parser.parse_args()
+    whole = updated(read_settings(args.conf), QUICK)
+    parts = PARTS | MFCC_PARTS if whole.front_end.kind == "mfcc" else PARTS
+
+    def run(changes: dict[str, Any]) -> list[list[Counts]]:
+        with workers() as mapper:
+            run_experiment(args.exp, updated(whole, changes), (args.typical, args.corpus), mapper)
+        rows = [row for row in read_table(args.exp / "clips.tsv") if row["listed"] == "1"]
+        return [
+            [count_errors(row["said"], row.get("heard", "")) for row in rows if (row["task"], row["n"]) == case]
+            for case in CASES
+        ]
+
+    base = run({})
+    print("| WER (p) without | words, N = 10 | words, N = 100 | commands |\n|---|---|---|---|")
+    print(f"| nothing | {' | '.join(f'{pool(clips).wer:.1f}' for clips in base)} |", flush=True)
+    for name, changes in parts.items():
+        if updated(whole, changes) == whole or (name.startswith("LDA found") and not whole.model.kept_dim):
+            continue
+        pairs = zip(run(changes), base, strict=True)
+        cells = (f"{pool(ours).wer:.1f} ({p_value(mcnemar(ours, theirs).p)})" for ours, theirs in pairs)
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

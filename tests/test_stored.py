@@ -1,0 +1,55 @@
+"""Files in the formats of every release, made from synthetic speech. They are never made again: add new ones beside."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tiny_whisper import write_whisper
+from voices import said
+
+import msdasr
+from msdasr.assessment import AssessmentModel
+from msdasr.corpus.audio import read_audio
+
+STORED = Path(__file__).parent / "stored" / "1"
+PHRASES = ["Call Mum!", "Water", "Window"]
+
+
+@pytest.fixture
+def profile(tmp_path):
+    return msdasr.Profile(shutil.copytree(STORED / "profile", tmp_path / "profile"))
+
+
+def heard(recognizer, profile):
+    return [recognizer.recognize(profile.audio_path(take.id)).text for take in profile.recordings]
+
+
+def test_a_profile_and_its_severity_models_open_whole_and_go_on_learning(profile):
+    assert (profile.phrases, profile.manifest.wait, profile.manifest.name) == (PHRASES, 4.0, "Synthetic")
+    assert heard(msdasr.Recognizer(profile=profile), profile) == PHRASES[:2]
+    assert len(profile.base.severity) == 3
+    profile.forget(profile.learn("Window", said("window")).id)
+    assert profile.manifest.level == "mild-to-severe"
+    profile.forget(profile.recordings[0].id)
+    assert heard(msdasr.Recognizer(profile=profile), profile) == PHRASES[1:2]
+
+
+def test_an_export_holds_the_same_recordings(profile, tmp_path):
+    again = msdasr.Profile.from_export(STORED / "profile.zip", tmp_path / "again", model="mfcc")
+    assert (again.phrases, again.recordings, again.manifest.wait) == (PHRASES, profile.recordings, 4.0)
+    for take in profile.recordings:
+        np.testing.assert_array_equal(read_audio(again.audio_path(take.id)), read_audio(profile.audio_path(take.id)))
+
+
+def test_an_encoder_model_opens_with_its_partner(profile, tmp_path, monkeypatch):
+    write_whisper(tmp_path)
+    monkeypatch.setenv("MSDASR_ENCODER", str(tmp_path))
+    recognizer = msdasr.Recognizer(STORED / "encoder.msdasr", phrases=PHRASES)
+    assert recognizer.model.partner.settings.front_end.kind == "mfcc"
+    assert heard(recognizer, profile) == PHRASES[:2]
+
+
+def test_an_assessment_model_decides_as_it_did():
+    model = AssessmentModel.load(STORED / "assessment.model")
+    assert list(model.classifier.predict(8 * np.eye(3, 12))) == ["neurotypical", "dysarthria", "apraxia"]
