@@ -84,7 +84,7 @@ class Decoding:
     max_active: int = 3000  # for word loops and n-gram models
     list_active: int = 600  # the same for a list of phrases; a long list gets a twentieth of its states
     lm_weight: float = 15.0
-    word_cost: float = 8.0
+    word_cost: float = 20.0
     pause_cost: float = 30.0
     restart_cost: float = 60.0
     early_pauses: bool = False  # allow pauses in the search of the whole list too, which is slower

@@ -16,6 +16,7 @@ def make_regression_tree(kaldi: Kaldi, exp: str) -> None:
 
 
 def prepare(kaldi: Kaldi, data: str, lang: str) -> None:
+    (kaldi.home / "scratch").mkdir(exist_ok=True)
     kaldi.write(f"{data}/text.int", [f"{key} {text}" for key, text in transcripts(kaldi, data, lang).items()])
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import threading
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,8 @@ class Encoder:
         options.enable_mem_pattern = False  # it would keep a plan for every length of clip
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry("session.x64quantprecision", "1")  # 8-bit sums overflow on x86 without VNNI
-        self._session = _runtime().InferenceSession(folder / "graph.onnx", options, [*gpus, _CPU])
+        # The runtime's own fallback would print to standard output, among the results.
+        self._session = _runtime().InferenceSession(folder / "graph.onnx", options, [*gpus, _CPU], enable_fallback=0)
         self.provider: str = self._session.get_providers()[0]
         self._filters = _mel_filters(self._session.get_inputs()[0].shape[1])
         memory = folder / "memory.safetensors"
@@ -99,9 +101,10 @@ def load_encoder(name: str, layers: tuple[int, ...]) -> Encoder:
 @cache
 def _load(name: str, layers: tuple[int, ...], threads: int) -> Encoder:
     if gpus := [provider for provider in _GPUS if provider in _runtime().get_available_providers()]:
-        if (encoder := open_encoder(name, layers, threads, gpus)).provider != _CPU:
-            log.info(f"The encoder runs on the GPU, through {encoder.provider}.")
-            return encoder
+        with suppress(RuntimeError):
+            if (encoder := open_encoder(name, layers, threads, gpus)).provider != _CPU:
+                log.info(f"The encoder runs on the GPU, through {encoder.provider}.")
+                return encoder
         log.warning(f"{gpus[0]} is installed but cannot start, so the encoder runs on the processor.")
     return open_encoder(name, layers, threads, [])
 

@@ -63,7 +63,8 @@ def write_graph(
         if integers:
             scale = np.abs(matrix).max(axis=0) / 127 + np.float32(1e-12)
             rounded = constant(np.rint(matrix / scale).astype(np.int8))
-            product = op("Mul", op("DynamicQuantizeMatMul", x[0], rounded, constant(scale)), x[1])
+            zeros = constant(np.zeros(len(scale), np.int8))  # optional, but ONNX Runtime 1.27 aborts without them
+            product = op("Mul", op("DynamicQuantizeMatMul", x[0], rounded, constant(scale), zeros), x[1])
         else:
             product = op("MatMul", x[0], constant(matrix))
         if not bias:

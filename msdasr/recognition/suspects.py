@@ -34,7 +34,10 @@ def standings(model: Model, texts: Sequence[str], clips: Sequence[np.ndarray]) -
         field = list(dict.fromkeys([*own, *model.rivals[:RIVALS]]))
         graph = expand(phrase_list([words[text] for text in field]), model.acoustic.tree)
         for text, clip in zip(own, clips[first : first + GROUP], strict=True):
-            order = [field[label] for label in search(coarse, graph, clip).last_labels()]
+            for beam in model.settings.decoding.beam, np.inf:
+                order = [field[label] for label in search(coarse, graph, clip, beam=beam).last_labels()]
+                if text in order:
+                    break
             beaten_by = order.index(text) if text in order else len(order)
             found.append(Standing(beaten_by, len(field), [*order, text][0], tuple({*own} - {text})))
     return found

@@ -31,15 +31,15 @@ class Template:
 
 def make_template(model: AcousticModel, text: str, frames: np.ndarray, frame_seconds: float) -> Template | None:
     scores = model.gmms.collapsed.log_likelihoods(frames)
-    odds = scores[:, ~model.silent_pdfs].max(axis=1) - scores[:, model.silent_pdfs].max(axis=1)
+    odds = scores.max(axis=1) - scores[:, model.silent_pdfs].max(axis=1)
     spoken = np.flatnonzero(np.convolve(odds > SPEECH_ODDS, np.ones(3))[1:-1] > 2)
     if not len(spoken):
         return None
     first, last = spoken[0] - 1, spoken[-1] + 2
     states = STATES * max(1, round((last - first) * frame_seconds / STATE_SECONDS / STATES))
     starts = first + np.arange(states) * (last - first) // states
-    pdfs = np.add.reduceat(scores[:last], starts).argmax(axis=1)
     pieces = np.add.reduceat(frames[:last], starts) / np.diff(starts, append=last)[:, None]
+    pdfs = model.gmms.collapsed.log_likelihoods(pieces).argmax(axis=1)
     return Template(text, int(last - first), pdfs, (PULL * (pieces - model.gmms.centres[pdfs])).astype(np.float32))
 
 

@@ -61,6 +61,21 @@ def test_the_graph_for_a_gpu_gives_the_same_frames(whisper):
     assert 0 < np.mean((floats(word).astype("f") - integers(word)) ** 2) < 0.003
 
 
+def test_a_gpu_that_cannot_start_leaves_the_work_to_the_processor(whisper, monkeypatch, caplog):
+    runtime = encoder._runtime()
+    start = runtime.InferenceSession
+
+    def no_driver(path, options, providers, **more):
+        if providers[0] == "CUDAExecutionProvider":
+            raise RuntimeError("no driver")
+        return start(path, options, providers, **more)
+
+    monkeypatch.setattr(runtime, "get_available_providers", lambda: ["CUDAExecutionProvider", "CPUExecutionProvider"])
+    monkeypatch.setattr(runtime, "InferenceSession", no_driver)
+    assert encoder.load_encoder(whisper[0], (2,)).provider == "CPUExecutionProvider"
+    assert "CUDAExecutionProvider is installed but cannot start" in caplog.text
+
+
 def test_a_folder_without_the_layers_is_refused(whisper):
     with pytest.raises(MsdasrError, match="3 encoder layers"):
         encoder.load_encoder(whisper[0], (3,))
