@@ -32,23 +32,24 @@ _PADDING = RATE // 10
 _PIECE, _OVERLAP = 20 * RATE, RATE  # a longer clip is heard in pieces, each with some of its neighbours
 _MEMORY_FROM, _MEMORY_SIZE = 100, 128  # the first padding frame that is remembered; clusters for each head
 _FORMAT = 1  # of the converted files
+_SAME_FRAMES = 0.05  # mean squared difference; rounding to 8 bits gives about 0.003
 _CPU = "CPUExecutionProvider"
 _GPUS = ("CUDAExecutionProvider", "DmlExecutionProvider", "WebGpuExecutionProvider")  # none is in a plain install
 _loading = threading.Lock()
 
 
 class Encoder:
-    def __init__(self, folder: Path, threads: int, gpus: list[str]) -> None:
+    def __init__(self, graph: Path, threads: int, gpus: list[str]) -> None:
         options = _runtime().SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, 3
         options.enable_mem_pattern = False  # it would keep a plan for every length of clip
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry("session.x64quantprecision", "1")  # 8-bit sums overflow on x86 without VNNI
         # The runtime's own fallback would print to standard output, among the results.
-        self._session = _runtime().InferenceSession(folder / "graph.onnx", options, [*gpus, _CPU], enable_fallback=0)
+        self._session = _runtime().InferenceSession(graph, options, [*gpus, _CPU], enable_fallback=0)
         self.provider: str = self._session.get_providers()[0]
         self._filters = _mel_filters(self._session.get_inputs()[0].shape[1])
-        memory = folder / "memory.safetensors"
+        memory = graph.with_name("memory.safetensors")
         if not memory.exists():
             with atomic(memory) as scratch:
                 scratch.write_bytes(safetensors.numpy.save(self._remember_padding()))
@@ -74,13 +75,11 @@ class Encoder:
 
     def _remember_padding(self) -> dict[str, np.ndarray]:
         """Hear one word in a full window, and keep what each layer made of the padding."""
-        from msdasr.corpus import espeak
         from msdasr.features.whisper_graph import cluster_memory
 
         ports = self._session.get_inputs()[1:]
         empty = {port.name: np.zeros([0 if size == "memory" else size for size in port.shape], "f") for port in ports}
-        word = np.pad(espeak.speak("yesterday", rate=130), RATE // 4)
-        word = word + np.random.default_rng(0).normal(0, 1e-3, len(word)).astype(np.float32)
+        word = _one_word()
         _, *heard = self._session.run(None, {"mel": self._mel(word, _FULL_WINDOW - len(word)), **empty})
         memory = [
             part
@@ -100,24 +99,36 @@ def load_encoder(name: str, layers: tuple[int, ...]) -> Encoder:
 
 @cache
 def _load(name: str, layers: tuple[int, ...], threads: int) -> Encoder:
+    """A GPU serves only if it gives the processor's frames, since a faulty driver or operator would go unnoticed."""
+    plain = open_encoder(name, layers, threads, [])
     if gpus := [provider for provider in _GPUS if provider in _runtime().get_available_providers()]:
-        with suppress(RuntimeError):
-            if (encoder := open_encoder(name, layers, threads, gpus)).provider != _CPU:
-                log.info(f"The encoder runs on the GPU, through {encoder.provider}.")
-                return encoder
-        log.warning(f"{gpus[0]} is installed but cannot start, so the encoder runs on the processor.")
-    return open_encoder(name, layers, threads, [])
+        with suppress(Exception):  # each provider fails in its own way
+            fast, word = open_encoder(name, layers, threads, gpus), _one_word()
+            if fast.provider != _CPU and np.mean((fast(word).astype("f") - plain(word)) ** 2) < _SAME_FRAMES:
+                log.info(f"The encoder runs on the GPU, through {fast.provider}.")
+                return fast
+        log.warning(f"{gpus[0]} cannot start or gives wrong results, so the encoder runs on the processor.")
+    return plain
 
 
 def open_encoder(name: str, layers: tuple[int, ...], threads: int, gpus: list[str]) -> Encoder:
     """On the first of ONNX Runtime's providers in ``gpus`` that starts. With none named, in 8 bits on the processor."""
     key = hashlib.sha256(json.dumps([REVISIONS.get(name, name), layers, _FORMAT]).encode()).hexdigest()[:12]
-    folder = cache_folder() / "encoders" / f"{Path(name).name}-{key}{'-float' if gpus else ''}"
+    folder = cache_folder() / "encoders" / f"{Path(name).name}-{key}"
+    graph = folder / ("float.onnx" if gpus else "integer.onnx")
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
-        if not (folder / "graph.onnx").exists():
-            _convert(_source(name), layers, folder, integers=not gpus)
-        return Encoder(folder, threads, gpus)
+        if not graph.exists():
+            _convert(_source(name), layers, graph, integers=not gpus)
+        return Encoder(graph, threads, gpus)
+
+
+def _one_word() -> np.ndarray:
+    from msdasr.corpus import espeak
+
+    espeak.restart()  # so that the word does not depend on what was spoken before
+    word = np.pad(espeak.speak("yesterday", rate=130), RATE // 4)
+    return word + np.random.default_rng(0).normal(0, 1e-3, len(word)).astype(np.float32)
 
 
 def _runtime() -> Any:
@@ -132,13 +143,14 @@ def cache_folder() -> Path:
     return Path(os.environ.get("MSDASR_CACHE") or platformdirs.user_cache_dir("msdasr"))
 
 
-def _convert(source: Path, layers: tuple[int, ...], folder: Path, *, integers: bool) -> None:
+def _convert(source: Path, layers: tuple[int, ...], graph: Path, *, integers: bool) -> None:
     from msdasr.features.whisper_graph import write_graph
 
     log.info("Preparing the encoder for this computer. This happens once.")
     try:
-        with atomic(folder / "graph.onnx") as graph, atomic(folder / "weights") as scratch, scratch.open("wb") as file:
-            write_graph(source, layers, graph, file, "weights", integers=integers)
+        weights = graph.with_suffix(".weights")
+        with atomic(graph) as new_graph, atomic(weights) as new_weights, new_weights.open("wb") as file:
+            write_graph(source, layers, new_graph, file, weights.name, integers=integers)
     except (safetensors.SafetensorError, FileNotFoundError, KeyError, ValueError) as error:
         raise MsdasrError(
             f"{source} is not a Whisper model with {max(layers)} encoder layers ({error})."

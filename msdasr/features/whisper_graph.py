@@ -47,7 +47,7 @@ def write_graph(
         return tensor.name
 
     def op(kind: str, *inputs: str, name: str = "", **attributes: Any) -> str:
-        domain = "com.microsoft" if kind in ("Gelu", "DynamicQuantizeMatMul", "MultiHeadAttention") else ""
+        domain = "com.microsoft" if kind in ("Gelu", "DynamicQuantizeMatMul") else ""
         nodes.append(helper.make_node(kind, inputs, [name or f"n{len(nodes)}"], domain=domain, **attributes))
         return nodes[-1].output[0]
 
@@ -71,6 +71,15 @@ def write_graph(
             return op("Identity", product, name=name)
         return op("Add", product, constant(weight(f"{layer}.bias")), name=name)
 
+    def attention(queries: str, keys: str, values: str, bias: str) -> str:
+        """In plain operators: the runtime's fused one is wrong on WebGPU where there are more keys than queries."""
+        by_head = [op("Reshape", part, constant([1, -1, heads, width // heads])) for part in (queries, keys, values)]
+        queries, values = (op("Transpose", part, perm=[0, 2, 1, 3]) for part in by_head[::2])
+        products = op("MatMul", queries, op("Transpose", by_head[1], perm=[0, 2, 3, 1]))
+        scaled = op("Mul", products, constant(np.array([(width // heads) ** -0.5], np.float32)))
+        attended = op("MatMul", op("Softmax", op("Add", scaled, bias)), values)
+        return op("Reshape", op("Transpose", attended, perm=[0, 2, 1, 3]), constant([1, -1, width]))
+
     def parameters(layer: str) -> tuple[str, str]:
         return constant(weight(f"{layer}.weight")), constant(weight(f"{layer}.bias"))
 
@@ -83,7 +92,6 @@ def write_graph(
     length = op("Shape", x, start=1, end=2)
     x = op("Add", x, op("Slice", constant(weight("embed_positions.weight")), constant([0]), length))
     zeros_before = op("Concat", constant([0, 0, 0]), length, constant([0, 0, 0, 0]), axis=0)
-    each_frame = op("Concat", length, constant([1]), axis=0)
     inputs, outputs, taps = ports([1, config["num_mel_bins"], "samples"], "mel"), ports(None, "frames"), []
     for i in range(max(layers)):
         inputs += ports([1, "memory", width], f"k{i}", f"v{i}") + ports([1, heads, 1, "memory"], f"bias{i}")
@@ -92,9 +100,7 @@ def write_graph(
         h = levelled(op("LayerNormalization", x, *parameters(f"{layer}.self_attn_layer_norm")))
         keys = op("Concat", linear(h, f"{layer}.self_attn.k_proj", bias=False, name=f"keys{i}"), f"k{i}", axis=1)
         values = op("Concat", linear(h, f"{layer}.self_attn.v_proj", name=f"values{i}"), f"v{i}", axis=1)
-        bias = op("Expand", op("Pad", f"bias{i}", zeros_before), each_frame)
-        queries = linear(h, f"{layer}.self_attn.q_proj")
-        attended = op("MultiHeadAttention", queries, keys, values, "", "", bias, num_heads=heads)
+        attended = attention(linear(h, f"{layer}.self_attn.q_proj"), keys, values, op("Pad", f"bias{i}", zeros_before))
         x = op("Add", x, linear(levelled(attended), f"{layer}.self_attn.out_proj"))
         h = levelled(op("LayerNormalization", x, *parameters(f"{layer}.final_layer_norm")))
         x = op("Add", x, linear(levelled(op("Gelu", linear(h, f"{layer}.fc1"))), f"{layer}.fc2"))

@@ -61,19 +61,28 @@ def test_the_graph_for_a_gpu_gives_the_same_frames(whisper):
     assert 0 < np.mean((floats(word).astype("f") - integers(word)) ** 2) < 0.003
 
 
-def test_a_gpu_that_cannot_start_leaves_the_work_to_the_processor(whisper, monkeypatch, caplog):
-    runtime = encoder._runtime()
-    start = runtime.InferenceSession
+@pytest.mark.parametrize("fault", [None, "no driver", "wrong frames"])
+def test_only_a_gpu_that_works_is_used(whisper, monkeypatch, caplog, fault):
+    runtime, cuda, cpu = encoder._runtime(), "CUDAExecutionProvider", "CPUExecutionProvider"
 
-    def no_driver(path, options, providers, **more):
-        if providers[0] == "CUDAExecutionProvider":
-            raise RuntimeError("no driver")
-        return start(path, options, providers, **more)
+    class Pretend(runtime.InferenceSession):
+        def __init__(self, path, options, providers, **more):
+            self.named = providers
+            if cuda in providers and fault == "no driver":
+                raise RuntimeError(fault)
+            super().__init__(path, options, [cpu], **more)
 
-    monkeypatch.setattr(runtime, "get_available_providers", lambda: ["CUDAExecutionProvider", "CPUExecutionProvider"])
-    monkeypatch.setattr(runtime, "InferenceSession", no_driver)
-    assert encoder.load_encoder(whisper[0], (2,)).provider == "CPUExecutionProvider"
-    assert "CUDAExecutionProvider is installed but cannot start" in caplog.text
+        def get_providers(self):
+            return self.named
+
+        def run(self, *arguments):
+            sign = -1 if cuda in self.named and fault == "wrong frames" else 1
+            return [sign * output for output in super().run(*arguments)]
+
+    monkeypatch.setattr(runtime, "get_available_providers", lambda: [cuda, cpu])
+    monkeypatch.setattr(runtime, "InferenceSession", Pretend)
+    assert encoder.load_encoder(whisper[0], (2,)).provider == (cpu if fault else cuda)
+    assert ("runs on the processor" in caplog.text) == bool(fault)
 
 
 def test_a_folder_without_the_layers_is_refused(whisper):

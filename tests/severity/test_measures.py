@@ -49,7 +49,10 @@ def test_gain_changes_nothing():
 
 def test_only_the_recognizers_measures_are_missing_without_it():
     found = measures(word(voiced=True), np.zeros(16000, np.float32))
-    assert {name for name, value in found.items() if not np.isfinite(value)} == {"word_recognition_rate", "loglike_kurtosis"}
+    assert {name for name, value in found.items() if not np.isfinite(value)} == {
+        "word_recognition_rate",
+        "loglike_kurtosis",
+    }
 
 
 @pytest.mark.parametrize("lengths", [[], [16000], [100]])
