@@ -54,7 +54,7 @@ def _enroll(initial: Model, takes: Sequence[Take]) -> Enrollment:
     words = initial.spell_out(take.text for take in takes)
     grammars = {text: transcript(spoken, Disfluency(initial.disfluency.pause)) for text, spoken in words.items()}
     suspects, usable, clips, alignments = {}, [], [], []
-    for take in {(take.text, take.clip.frames.tobytes()): take for take in takes}.values():
+    for take in {(take.text, hash(take.clip.frames.tobytes())): take for take in takes}.values():
         frames = initial.projection(take.clip.frames)
         alignment = align_clip(initial.acoustic, grammars[take.text], frames)
         if not take.clip.has_speech or not len(frames):
