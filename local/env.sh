@@ -17,6 +17,6 @@ for lock in "${locks[@]}"; do
   wanted=$({ pwd; cat "$lock" pyproject.toml; } | cksum)
   [[ $(cat ".venv/$lock" 2>/dev/null) == "$wanted" ]] && continue
   echo "Installing $lock into .venv ..." >&2
-  .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile --no-deps -r "$lock" -e . >&2
+  .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps -r "$lock" -e . >&2
   echo "$wanted" >".venv/$lock"
 done
