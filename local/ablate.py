@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from msdasr.settings import read_settings, updated
 CASES = (WORDS, "10"), (WORDS, "100"), (COMMANDS, ALL)
 QUICK = {"protocol": {"sizes": [10, 100], "draws": 1, "full": False}}
 OFF = math.inf
-PLAIN_MLLR = {"matrix_prior": 0, "diagonal_prior": 0, "bias_prior": 0, "full_count": 1000, "diagonal_count": 200}
+PLAIN_MLLR = asdict(read_settings("conf/paper").speaker.mllr)
 
 # Ordered so that the stages which one row runs again are few. Rows that change the features come last.
 PARTS: dict[str, dict[str, Any]] = {

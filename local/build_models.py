@@ -9,13 +9,14 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from peer.workloads import split_librispeech
+
 from msdasr.corpus.read import read_corpus
 from msdasr.parallel import workers
 from msdasr.recognition.training import train
 from msdasr.settings import read_settings
 from msdasr.severity.models import SHIPPED
 
-HELD_OUT_READERS = 4
 HELD_OUT_COMMAND_IDS = tuple("0123")
 
 
@@ -28,10 +29,8 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("msdasr").setLevel(logging.INFO)
 
-    read = read_corpus(args.data / "librispeech", need={"text", "speaker"})
-    held_out = sorted({clip.speaker for clip in read}, key=int)[-HELD_OUT_READERS:]
+    clips, _ = split_librispeech(args.data)
     commands = read_corpus(args.data / "speech-commands", need={"text", "speaker"})
-    clips = [clip for clip in read if clip.speaker not in held_out]
     clips += [c for c in commands if c.columns["kind"] != "noise" and not c.speaker.startswith(HELD_OUT_COMMAND_IDS)]
     with workers() as mapper:
         for name in args.names:

@@ -24,6 +24,13 @@ SPEEDS = (0.9, 1.1)
 LARGE_VOCABULARY, GENERATED_SENTENCES = 20_000, 5000
 
 
+def split_librispeech(data: Path) -> tuple[list[Utterance], list[Utterance]]:
+    """The clips to train on, and those that are held out."""
+    clips = read_corpus(data / "librispeech", need={"text"})
+    held = sorted({clip.speaker for clip in clips}, key=int)[-HELD_OUT:]
+    return [clip for clip in clips if clip.speaker not in held], [clip for clip in clips if clip.speaker in held]
+
+
 @dataclass(frozen=True)
 class Workloads:
     """Methods return names relative to ``work``."""
@@ -118,9 +125,7 @@ class Workloads:
 
     @cached_property
     def _librispeech(self) -> tuple[list[Utterance], list[Utterance]]:
-        clips = read_corpus(self.data / "librispeech", need={"text"})
-        held = sorted({clip.speaker for clip in clips}, key=int)[-HELD_OUT:]
-        return [clip for clip in clips if clip.speaker not in held], [clip for clip in clips if clip.speaker in held]
+        return split_librispeech(self.data)
 
     @cached_property
     def _torgo(self) -> dict[str, Utterance]:
