@@ -28,7 +28,8 @@ from msdasr.assessment.formants import formants
 from msdasr.assessment.joining import join
 from msdasr.assessment.measures import measure
 from msdasr.assessment.speakers import PAPER_GROUPS, FeatureTable
-from msdasr.corpus.audio import RATE, load
+from msdasr.audio.samples import RATE
+from msdasr.corpus.loading import load
 from msdasr.corpus.records import Utterance
 from msdasr.features.voicing import voiced_frames
 

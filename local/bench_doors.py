@@ -20,9 +20,9 @@ import numpy as np
 import psutil
 import soundfile
 
-from msdasr.corpus.audio import RATE, write_wav
-from msdasr.corpus.espeak import speak
+from msdasr.audio.samples import RATE, write_wav
 from msdasr.profiles.inputs import EVERYDAY, as_phrases
+from msdasr.text.espeak import speak
 
 PARTS = ("start", "server", "phrases", "hour")
 COMMAND = [sys.executable, "-m", "msdasr"]

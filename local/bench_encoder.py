@@ -7,11 +7,11 @@ import timeit
 
 import numpy as np
 
-from msdasr.corpus.audio import RATE
-from msdasr.corpus.espeak import speak
-from msdasr.features.encoder import load_encoder, open_encoder
+from msdasr.audio.samples import RATE
 from msdasr.features.front_end import FrontEnd
 from msdasr.parallel import cores
+from msdasr.text.espeak import speak
+from msdasr.whisper.encoder import load_encoder, open_encoder
 
 
 def main() -> None:

@@ -12,10 +12,10 @@ from pathlib import Path
 from peer.workloads import split_librispeech
 
 from msdasr.corpus.read import read_corpus
+from msdasr.models import SHIPPED
 from msdasr.parallel import workers
-from msdasr.recognition.training import train
 from msdasr.settings import read_settings
-from msdasr.severity.models import SHIPPED
+from msdasr.training.typical import train
 
 HELD_OUT_COMMAND_IDS = tuple("0123")
 

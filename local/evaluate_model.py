@@ -17,11 +17,12 @@ from msdasr.corpus.read import read_corpus
 from msdasr.experiment.clips import StoredClip, corpus_clips
 from msdasr.experiment.plan import ALL, COMMANDS, WORDS, Sitting, sittings
 from msdasr.experiment.splits import make_tasks
+from msdasr.models import load_models
 from msdasr.parallel import workers
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.recognition.result import Result
 from msdasr.settings import Protocol
-from msdasr.severity.models import ModelSet, load_models
+from msdasr.severity.model_set import ModelSet
 
 PROTOCOL = Protocol(sizes=(10, 100), draws=1, full=False)
 Heard = list[tuple[str, Result]]  # what was said, and the result with rejection on

@@ -7,13 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from msdasr.corpus.audio import RATE, AudioError, load
-from msdasr.corpus.lexicon import sound_alikes
-from msdasr.corpus.problems import listing
+from msdasr.audio.samples import RATE, AudioError
+from msdasr.corpus.loading import load
 from msdasr.corpus.records import Utterance
-from msdasr.corpus.text import normalize
 from msdasr.errors import MsdasrError
 from msdasr.features.front_end import Clip
+from msdasr.problems import listing
 from msdasr.profiles.inputs import EVERYDAY, Audio, Phrases, as_phrases, as_samples
 from msdasr.profiles.manifest import FILE, checked_wait
 from msdasr.profiles.profile import MAX_RECORDINGS, Profile, Spoken, check_place, check_speech
@@ -21,6 +20,8 @@ from msdasr.progress import log, progress
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.recognition.result import Result
+from msdasr.text.lexicon import sound_alikes
+from msdasr.text.normalize import normalize
 
 Place: TypeAlias = str | os.PathLike[str]
 
@@ -163,7 +164,7 @@ def adapt(
 def _unadapted(model: Place | Model | None) -> Model:
     if isinstance(model, Model):
         return model
-    from msdasr.severity.models import load_models
+    from msdasr.models import load_models
 
     return load_models(model if model is None or isinstance(model, str) else Path(model)).unadapted
 

@@ -11,9 +11,9 @@ from typing import Any, Literal, TypeVar
 
 from msdasr.adaptation.mllr import MllrOptions
 from msdasr.adaptation.policy import Policy
-from msdasr.corpus.textfile import read_text
 from msdasr.errors import MsdasrError, UnknownChoiceError
 from msdasr.features.front_end import FrontEnd
+from msdasr.text.files import read_text
 
 T = TypeVar("T")
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from msdasr.audio.samples import write_wav
 from msdasr.cli import main
-from msdasr.corpus import espeak
-from msdasr.corpus.audio import write_wav
 from msdasr.corpus.kaldi_dir import write_kaldi_dir
 from msdasr.corpus.records import Utterance
 from msdasr.recognition.model import Model
+from msdasr.text import espeak
 
 WORDS = (  # noqa: SIM905
     "water help music doctor yellow kitchen window garden thank mother father table seven number open close "

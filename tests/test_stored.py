@@ -10,7 +10,7 @@ from voices import said
 
 import msdasr
 from msdasr.assessment import AssessmentModel
-from msdasr.corpus.audio import read_audio
+from msdasr.audio.samples import read_audio
 
 STORED = Path(__file__).parent / "stored" / "1"
 PHRASES = ["Call Mum!", "Water", "Window"]

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from msdasr.corpus import espeak
-from msdasr.corpus.audio import RATE, write_wav
+from msdasr.audio.samples import RATE, write_wav
+from msdasr.text import espeak
 
 PHRASES = ["Call Mum!", "Open the window", "Switch off the television", "I need my glasses, please", "Good morning"]
 

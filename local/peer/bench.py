@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
 
-from msdasr.corpus.lexicon import Lexicon
 from msdasr.progress import log
 from msdasr.scoring.wer import score
 from msdasr.settings import read_settings
 from msdasr.storage import write_text
+from msdasr.text.lexicon import Lexicon
 from peer import decode, lang, train
 from peer.decode import Search
 from peer.programs import Kaldi, parse_table

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from msdasr.corpus.audio import load
+from msdasr.corpus.loading import load
 from msdasr.corpus.read import read_corpus
-from msdasr.language.arpa import read_arpa
 from msdasr.recognition.enrollment import Take, enroll
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
+from msdasr.text.arpa import read_arpa
 from peer import adapt, lang
 from peer.bench import Bench
 from peer.decode import Search, decode

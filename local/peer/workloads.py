@@ -9,15 +9,16 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from msdasr.corpus.audio import RATE, load, write_wav
+from msdasr.audio.samples import RATE, write_wav
 from msdasr.corpus.kaldi_dir import write_kaldi_dir
+from msdasr.corpus.loading import load
 from msdasr.corpus.read import read_corpus
 from msdasr.corpus.records import Utterance
-from msdasr.language.arpa import write_arpa
-from msdasr.language.estimate import estimate
 from msdasr.parallel import workers
 from msdasr.progress import progress
 from msdasr.storage import write_text
+from msdasr.text.arpa import write_arpa
+from msdasr.text.kneser_ney import estimate
 
 HELD_OUT = 4  # the LibriSpeech speakers with the highest numbers
 SPEEDS = (0.9, 1.1)

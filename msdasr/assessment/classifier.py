@@ -16,7 +16,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from msdasr.assessment.search import FOLDS, Settings, anova_ranking, search, standardization
+from msdasr.assessment.search import FOLDS, Hyperparameters, anova_ranking, search, standardization
 
 SIZES = (5, 10, 15, 20)
 CS = tuple(10.0**power for power in range(-2, 5))
@@ -51,7 +51,7 @@ class SelectedSVM(ClassifierMixin, BaseEstimator):
             self.settings_ = search(rows, second, sizes, self.Cs, self.gammas)
         else:
             size = min(FIXED_SIZE, width) if self.sizes else width
-            self.settings_ = Settings(size, FIXED_C, FIXED_GAMMA / size)
+            self.settings_ = Hyperparameters(size, FIXED_C, FIXED_GAMMA / size)
         self.selected_ = np.sort(anova_ranking(rows, second)[: self.settings_.n_features])
         self.mean_, self.scale_ = standardization(rows[:, self.selected_])
         # The search weighs the classes equally through its score. Weights on top of it let a small C win by rounding

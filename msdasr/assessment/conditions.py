@@ -13,7 +13,7 @@ from msdasr.assessment.joining import Joined
 from msdasr.assessment.measures import statistics
 from msdasr.assessment.sparsity import sparsity
 from msdasr.assessment.spectrum import OCTAVE_CENTRES, octave_levels, spectrogram
-from msdasr.corpus.audio import RATE
+from msdasr.audio.samples import RATE
 from msdasr.corpus.records import Utterance
 
 MIN_NON_SPEECH_SECONDS = 0.2

@@ -13,7 +13,8 @@ from msdasr.assessment.feature_sets import FEATURE_SETS, HANDCRAFTED, FeatureSet
 from msdasr.assessment.joining import UnmeasurableError, join
 from msdasr.assessment.speakers import FeatureTable, Speaker, speaker_groups
 from msdasr.assessment.table_files import feature_rows, read_features
-from msdasr.corpus.audio import AudioError, load_each
+from msdasr.audio.samples import AudioError
+from msdasr.corpus.loading import load_each
 from msdasr.corpus.read import read_corpus
 from msdasr.corpus.records import Utterance
 from msdasr.corpus.scan import AUDIO_SUFFIXES

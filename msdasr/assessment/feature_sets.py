@@ -7,9 +7,9 @@ import numpy as np
 
 from msdasr.assessment.joining import Joined
 from msdasr.assessment.measures import NAMES, measure
-from msdasr.corpus.audio import RATE
+from msdasr.audio.activity import HOP
+from msdasr.audio.samples import RATE
 from msdasr.errors import MsdasrError, UnknownChoiceError
-from msdasr.features.activity import HOP
 from msdasr.features.front_end import FrontEnd
 
 HANDCRAFTED = "handcrafted"

@@ -3,7 +3,7 @@
 import numpy as np
 import soxr
 
-from msdasr.corpus.audio import RATE
+from msdasr.audio.samples import RATE
 from msdasr.features.lpc import lpc, resonances
 from msdasr.features.windows import blocks, centred_frames
 

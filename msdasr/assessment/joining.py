@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msdasr.corpus.audio import RATE
+from msdasr.audio.activity import HOP, has_speech, speech_frames
+from msdasr.audio.samples import RATE
 from msdasr.errors import MsdasrError
-from msdasr.features.activity import HOP, has_speech, speech_frames
 from msdasr.features.voicing import pitch
 from msdasr.features.windows import FRAMES_PER_SECOND, runs
 

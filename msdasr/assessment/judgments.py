@@ -10,9 +10,9 @@ import numpy as np
 
 from msdasr.assessment.accuracy import Accuracy, accuracy
 from msdasr.assessment.speakers import FeatureTable, find_group, label
-from msdasr.corpus.problems import InputError, Problem
 from msdasr.corpus.table import read_table
 from msdasr.errors import MsdasrError, UnknownChoiceError
+from msdasr.problems import InputError, Problem
 
 COLUMNS = ("judge", "speaker", "judgment")
 

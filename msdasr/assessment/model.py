@@ -10,7 +10,7 @@ from msdasr.assessment.classifier import HierarchicalClassifier, SelectedSVM
 from msdasr.assessment.conditions import Conditions
 from msdasr.assessment.evaluation import small_group_note
 from msdasr.assessment.feature_sets import HANDCRAFTED, feature_set_of
-from msdasr.assessment.search import Settings, standardization
+from msdasr.assessment.search import Hyperparameters, standardization
 from msdasr.assessment.speakers import REFERENCE, FeatureTable, Speaker
 from msdasr.errors import MsdasrError
 from msdasr.storage import load_bundle, save_bundle
@@ -99,7 +99,7 @@ class AssessmentModel:
         classifier.svms_ = [SelectedSVM() for _ in info["svms"]]
         for index, (svm, saved) in enumerate(zip(classifier.svms_, info["svms"], strict=True)):
             svm.classes_, svm.n_features_in_ = np.array([False, True]), len(training.names)
-            svm.settings_, svm.searched_ = Settings(**saved["settings"]), saved["searched"]
+            svm.settings_, svm.searched_ = Hyperparameters(**saved["settings"]), saved["searched"]
             for name in SVM_ARRAYS:
                 setattr(svm, name, arrays[f"svm{index}.{name}"])
         return cls(classifier, training)

@@ -11,7 +11,7 @@ from msdasr.assessment.measures import MEASURES, NAMES, Measure
 from msdasr.assessment.spectrum import OCTAVE_CENTRES, loudness, loudness_peaks, spectrogram
 from msdasr.assessment.timing import pauses
 from msdasr.features.windows import FRAMES_PER_SECOND
-from msdasr.scoring.pages import COLOURS, figure, image
+from msdasr.reports.pages import COLOURS, figure, image
 
 SPEAKER, ACCENT, GREY = COLOURS[0], COLOURS[1], "#999999"
 EXCERPT_SECONDS = 15

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import kaldialign
 import numpy as np
 
-from msdasr.corpus.audio import MAX_SECONDS, RATE
-from msdasr.corpus.lexicon import Lexicon
+from msdasr.audio.samples import MAX_SECONDS, RATE
 from msdasr.corpus.records import Utterance
 from msdasr.features.front_end import Clip
 from msdasr.hmm.grammars import Word, transcript
@@ -21,6 +20,7 @@ from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.recognition.sequences import SequenceDecoder
 from msdasr.scoring.wer import Counts, count_errors, pool
+from msdasr.text.lexicon import Lexicon
 
 NOTHING = "–"  # the other side of a deleted or inserted phone
 

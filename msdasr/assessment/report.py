@@ -15,12 +15,12 @@ from msdasr.assessment.recognition import NOTHING, Recognition, phone_confusions
 from msdasr.assessment.sessions import sessions
 from msdasr.assessment.speakers import REFERENCE, FeatureTable, find_group
 from msdasr.assessment.timing import TIMING, timing
-from msdasr.corpus.problems import listing
+from msdasr.audio.activity import has_speech
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError, UnknownChoiceError
-from msdasr.features.activity import has_speech
+from msdasr.problems import listing
 from msdasr.recognition.model import Model
-from msdasr.scoring.pages import render
+from msdasr.reports.pages import render
 from msdasr.scoring.wer import count_errors
 from msdasr.severity import measures as kim
 

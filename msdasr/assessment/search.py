@@ -18,7 +18,7 @@ FOLDS = 5
 ROUNDING = 1e-9
 
 
-class Settings(NamedTuple):
+class Hyperparameters(NamedTuple):
     n_features: int
     C: float
     gamma: float
@@ -41,11 +41,11 @@ def anova_ranking(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def search(
     X: np.ndarray, y: np.ndarray, sizes: Sequence[int], Cs: Sequence[float], gammas: Sequence[float]
-) -> Settings:
+) -> Hyperparameters:
     """The settings with the best mean balanced accuracy over stratified folds. Of equals, the first listed wins."""
     _libsvm.set_verbosity_wrap(0)
     folds = [_Fold(X, y, train, test) for train, test in StratifiedKFold(FOLDS).split(X, y)]
-    candidates = [Settings(*values) for values in itertools.product(sizes, Cs, gammas)]
+    candidates = [Hyperparameters(*values) for values in itertools.product(sizes, Cs, gammas)]
     best, best_score = candidates[0], -1.0
     for candidate in candidates:
         total = 0.0
@@ -72,7 +72,7 @@ class _Fold:
         self.positives = np.count_nonzero(self.truth)
         self.size = 0
 
-    def balanced_accuracy(self, settings: Settings) -> float:
+    def balanced_accuracy(self, settings: Hyperparameters) -> float:
         count = len(self.labels)
         if settings.n_features != self.size:
             self.size = settings.n_features

@@ -5,8 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from msdasr.corpus.problems import InputError, Problem
 from msdasr.corpus.records import Utterance
+from msdasr.corpus.scan import natural
+from msdasr.problems import InputError, Problem
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)([T ].*)?")
 
@@ -18,7 +19,7 @@ def sessions(utterances: Sequence[Utterance]) -> dict[str, list[Utterance]]:
     for clip in utterances:
         found[_date(clip) if dated else clip.session].append(clip)
     found.pop("", None)
-    return {name: found[name] for name in sorted(found, key=_natural)} if len(found) > 1 else {}
+    return {name: found[name] for name in sorted(found, key=natural)} if len(found) > 1 else {}
 
 
 def _date(clip: Utterance) -> str:
@@ -29,7 +30,3 @@ def _date(clip: Utterance) -> str:
         pass
     cause = f"has the date '{clip.date}'" if clip.date else "has no date, though other recordings do"
     raise InputError(Problem(clip.where or clip.id, f"{cause}. Write year, month and day, as in 2025-03-31."))
-
-
-def _natural(name: str) -> list[int | str]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))]

@@ -13,10 +13,10 @@ import scipy.signal
 import soxr
 
 from msdasr.assessment.speakers import PAPER_GROUPS
-from msdasr.corpus import espeak
-from msdasr.corpus.audio import RATE, write_wav
+from msdasr.audio.samples import RATE, write_wav
 from msdasr.corpus.table import write_table
 from msdasr.progress import progress
+from msdasr.text import espeak
 
 PAPER_SIZES = (29, 20, 10)
 SENTENCES = (

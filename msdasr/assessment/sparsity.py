@@ -6,7 +6,7 @@ Gaussian noise has shape 1. The more the energy gathers in a few magnitudes, the
 import numpy as np
 import scipy.special
 
-from msdasr.corpus.audio import RATE
+from msdasr.audio.samples import RATE
 
 BAND_HZ = (100, 7500)
 POWER_FLOOR = 1e-8  # relative to the mean power; keeps logarithms finite in bands that a codec emptied

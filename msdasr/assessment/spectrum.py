@@ -4,7 +4,7 @@ import numpy as np
 import scipy.fft
 import scipy.signal
 
-from msdasr.corpus.audio import RATE
+from msdasr.audio.samples import RATE
 from msdasr.features.windows import blocks, centred_frames
 
 WIDTH = 512  # 32 ms

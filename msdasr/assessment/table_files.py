@@ -12,9 +12,9 @@ from msdasr.assessment.conditions import LENGTH_NAMES, NON_SPEECH_NAMES, Conditi
 from msdasr.assessment.feature_sets import feature_set_of
 from msdasr.assessment.measures import NAMES
 from msdasr.assessment.speakers import FeatureTable, Speaker, speaker_groups
-from msdasr.corpus.problems import InputError, Problem, listing
 from msdasr.corpus.scan import AUDIO_SUFFIXES
 from msdasr.corpus.table import Row, read_table, write_table
+from msdasr.problems import InputError, Problem, listing
 from msdasr.progress import log
 
 # Numbers that describe a row, not the speech. As features, they could give the group away.

@@ -53,7 +53,7 @@ def _count(text: str) -> int:
 
 
 def _report(profile: "Profile", folder: Path) -> None:
-    from msdasr.corpus.problems import listing
+    from msdasr.problems import listing
     from msdasr.profiles.review import review
     from msdasr.progress import log
 

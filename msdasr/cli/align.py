@@ -26,8 +26,8 @@ def add_voice(parser: argparse.ArgumentParser) -> None:
 
 
 def model_from(args: argparse.Namespace) -> "Model":
+    from msdasr.models import load_models
     from msdasr.profiles.profile import Profile
-    from msdasr.severity.models import load_models
 
     return Profile(args.profile).model if args.profile else load_models(args.model).unadapted
 

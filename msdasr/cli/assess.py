@@ -194,7 +194,7 @@ def _predict(args: argparse.Namespace) -> None:
 
 
 def _report(args: argparse.Namespace) -> None:
-    from msdasr.severity.models import load_models
+    from msdasr.models import load_models
     from msdasr.storage import write_text
 
     page = assessment.speaker_report(

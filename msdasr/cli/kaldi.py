@@ -59,9 +59,9 @@ def register(commands: Commands) -> None:
 
 
 def _export(args: argparse.Namespace) -> None:
-    from msdasr.corpus.phrases import read_phrases
     from msdasr.kaldi.export import export_model, export_phrases, listed_words
     from msdasr.profiles.profile import Profile
+    from msdasr.text.phrases import read_phrases
 
     model = model_from(args)
     phrases = read_phrases(args.words) if args.words else Profile(args.profile).manifest.phrases if args.profile else ()
@@ -132,10 +132,10 @@ def _align(args: argparse.Namespace) -> None:
 def _transforms(args: argparse.Namespace) -> None:
     from itertools import groupby
 
-    from msdasr.corpus.textfile import read_keyed
     from msdasr.kaldi import archives, tables
     from msdasr.parallel import workers
     from msdasr.recognition.alignment import analyse_corpus
+    from msdasr.text.files import read_keyed
 
     model, (utterances, keys) = model_from(args), _data_directory(args, "text", "speaker")
     speakers = read_keyed(args.output / "utt2spk", [])
@@ -149,11 +149,11 @@ def _transforms(args: argparse.Namespace) -> None:
 def _recognize(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from msdasr.corpus.phrases import read_phrases
     from msdasr.features.front_end import Clip
     from msdasr.kaldi.archives import read_matrices
     from msdasr.recognition.phrases import PhraseDecoder
     from msdasr.settings import updated
+    from msdasr.text.phrases import read_phrases
 
     model = model_from(args)
     as_they_are = updated(model.settings, {"decoding": {"channel_prior": np.inf}})  # 'features' has corrected them

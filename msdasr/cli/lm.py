@@ -18,14 +18,14 @@ def register(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from msdasr.corpus.phrases import read_phrases
     from msdasr.corpus.read import read_corpus
-    from msdasr.corpus.text import normalize
-    from msdasr.corpus.textfile import numbered_lines, read_text
     from msdasr.errors import MsdasrError
-    from msdasr.language.arpa import write_arpa
-    from msdasr.language.estimate import estimate
     from msdasr.progress import log
+    from msdasr.text.arpa import write_arpa
+    from msdasr.text.files import numbered_lines, read_text
+    from msdasr.text.kneser_ney import estimate
+    from msdasr.text.normalize import normalize
+    from msdasr.text.phrases import read_phrases
 
     def transcripts(path: Path) -> list[str]:
         # No audio is opened, so no pipe runs.

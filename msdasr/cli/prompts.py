@@ -18,10 +18,10 @@ def register(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from msdasr.corpus.lexicon import Lexicon
     from msdasr.profiles.inputs import EVERYDAY, as_phrases
     from msdasr.profiles.prompts import choose_prompts
     from msdasr.progress import log
+    from msdasr.text.lexicon import Lexicon
 
     phrases, lexicon, recorded = as_phrases(args.words or EVERYDAY), Lexicon.english(), []
     if args.profile:
@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
         lexicon, recorded = profile.model.lexicon, [item.text for item in profile.recordings]
         phrases = phrases if args.words else profile.manifest.phrases or phrases
     elif args.model:
-        from msdasr.severity.models import load_models
+        from msdasr.models import load_models
 
         lexicon = load_models(args.model).baseline.lexicon
     for phrase in choose_prompts(list(phrases), lexicon, args.num_words, recorded):

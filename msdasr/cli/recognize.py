@@ -114,7 +114,7 @@ def _recognizer(args: argparse.Namespace) -> "Recognizer":
 
 def _show(rows: Iterable[Row], as_json: bool) -> int:
     """Print the rows. The exit status is 1 only if none could be read."""
-    from msdasr.corpus.text import normalize
+    from msdasr.text.normalize import normalize
 
     shown = unreadable = 0
     for row in rows:
@@ -145,7 +145,8 @@ def _clips(inputs: list[Path], allow_pipes: bool) -> "list[Utterance]":
 
 
 def _of_clip(recognize: Recognize, clip: "Utterance") -> Row:
-    from msdasr.corpus.audio import AudioError, load
+    from msdasr.audio.samples import AudioError
+    from msdasr.corpus.loading import load
 
     try:
         samples = load(clip)
@@ -156,7 +157,8 @@ def _of_clip(recognize: Recognize, clip: "Utterance") -> Row:
 
 def _split(recognize: Recognize, clip: "Utterance", wait: float) -> "Iterator[partial[Row]]":
     """A job for each utterance of a recording."""
-    from msdasr.corpus.audio import AudioError, load, stream_audio
+    from msdasr.audio.samples import AudioError, stream_audio
+    from msdasr.corpus.loading import load
     from msdasr.live.endpoint import utterances
 
     try:

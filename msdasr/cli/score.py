@@ -22,8 +22,8 @@ def register(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from msdasr.corpus.problems import listing
     from msdasr.corpus.table import write_table
+    from msdasr.problems import listing
     from msdasr.scoring.significance import mcnemar, wer_interval
     from msdasr.scoring.wer import read_transcripts, score
 

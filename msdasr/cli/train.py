@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> None:
     from msdasr.errors import MsdasrError
     from msdasr.parallel import workers
     from msdasr.progress import log
-    from msdasr.recognition.training import train
+    from msdasr.training.typical import train
 
     settings = settings_from(args, args.conf or "mfcc")
     if args.output.is_dir():

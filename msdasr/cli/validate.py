@@ -26,8 +26,8 @@ def register(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from msdasr.corpus.lexicon import load_lexicon
     from msdasr.corpus.validate import validate
+    from msdasr.text.lexicon import load_lexicon
 
     report = validate(args.data, load_lexicon(args.lexicon), need=_NEEDS[args.use], allow_pipes=args.allow_pipes)
     if args.json:

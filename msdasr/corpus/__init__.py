@@ -1,0 +1,1 @@
+"""Utterance records, and one reader for each format."""

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from msdasr.corpus.problems import Problem
 from msdasr.corpus.records import Utterance
 from msdasr.corpus.scan import Scan
 from msdasr.corpus.table import parse_number
-from msdasr.corpus.textfile import Entry, read_keyed
 from msdasr.errors import MsdasrError
+from msdasr.problems import Problem
 from msdasr.storage import write_text
+from msdasr.text.files import Entry, read_keyed
 
 # Each may come as utt2<label> or spk2<label>.
 LABELS = ("severity", "pcc", "group", "session", "mic", "date", "take", "block")
@@ -162,7 +162,8 @@ def _escape(name: str) -> str:
 
 
 def _as_wav(clip: Utterance, path: Path) -> Utterance:
-    from msdasr.corpus.audio import load, write_wav
+    from msdasr.audio.samples import write_wav
+    from msdasr.corpus.loading import load
 
     write_wav(path, load(clip))
     return replace(clip, path=path, command="", start=0.0, end=None)

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from msdasr.corpus.problems import Problem
 from msdasr.corpus.records import Utterance
 from msdasr.corpus.scan import Scan
-from msdasr.corpus.textfile import read_keyed
+from msdasr.problems import Problem
+from msdasr.text.files import read_keyed
 
 
 def matches(audio: Path) -> bool:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msdasr.corpus import librispeech, torgo, uaspeech
 from msdasr.corpus.kaldi_dir import read_kaldi_dir
-from msdasr.corpus.problems import InputError, Problem, listing
 from msdasr.corpus.recordings import from_audio_files, read_recordings
 from msdasr.corpus.records import Utterance
 from msdasr.corpus.scan import AUDIO_SUFFIXES, Scan, audio_files
 from msdasr.corpus.utterance_table import read_utterance_table
+from msdasr.problems import InputError, Problem, listing
 from msdasr.progress import log
 
 __all__ = ["from_audio_files", "read_corpus", "scan_corpus"]

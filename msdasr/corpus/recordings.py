@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from msdasr.corpus.problems import Problem, listing
 from msdasr.corpus.records import Utterance
 from msdasr.corpus.scan import Scan, ids_from_paths
+from msdasr.problems import Problem, listing
 from msdasr.progress import log
 
 # What recorders and file managers add to tell takes apart: "water 2", "water (2)", "water_02", "water - Copy".

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from msdasr.corpus.labels import parse_severity
-from msdasr.corpus.problems import Problem
 from msdasr.corpus.records import Utterance
-from msdasr.corpus.text import normalize
 from msdasr.errors import MsdasrError
+from msdasr.problems import Problem
+from msdasr.text.normalize import normalize
 
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac", ".webm", ".mka", ".mov"}

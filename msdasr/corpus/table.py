@@ -9,9 +9,9 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from msdasr.corpus.problems import InputError, Problem, listing
-from msdasr.corpus.textfile import MAX_LINES, read_text
+from msdasr.problems import InputError, Problem, listing
 from msdasr.storage import atomic
+from msdasr.text.files import MAX_LINES, read_text
 
 _DELIMITERS = "\t,;|"
 _HEADER_SEARCH = 30  # rows in which the header is looked for

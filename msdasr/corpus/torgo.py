@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from msdasr.corpus.problems import InputError
 from msdasr.corpus.records import Utterance
 from msdasr.corpus.scan import Scan, as_id, natural
-from msdasr.corpus.textfile import read_text
+from msdasr.problems import InputError
+from msdasr.text.files import read_text
 
 SEVERITY = {
     **dict.fromkeys(("F03", "F04", "M03"), "mild"),

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from msdasr.corpus.problems import Problem
 from msdasr.corpus.records import Utterance
 from msdasr.corpus.scan import Scan, natural
-from msdasr.corpus.textfile import numbered_lines, read_text
+from msdasr.problems import Problem
+from msdasr.text.files import numbered_lines, read_text
 
 INTELLIGIBILITY = {
     **dict.fromkeys(("F05", "M08", "M09", "M10", "M14"), "high"),

@@ -3,10 +3,10 @@
 import unicodedata
 from pathlib import Path
 
-from msdasr.corpus.problems import InputError, Problem
 from msdasr.corpus.records import Utterance
 from msdasr.corpus.scan import Scan, as_id, ids_from_paths
 from msdasr.corpus.table import Row, read_table
+from msdasr.problems import InputError, Problem
 
 
 def read_utterance_table(path: Path, scan: Scan) -> None:

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from msdasr.corpus.audio import MAX_SECONDS, RATE, AudioError, load_each
-from msdasr.corpus.lexicon import Lexicon
-from msdasr.corpus.problems import Problem
+from msdasr.audio.samples import MAX_SECONDS, RATE, AudioError
+from msdasr.corpus.loading import load_each
 from msdasr.corpus.read import scan_corpus
 from msdasr.errors import MsdasrError
+from msdasr.problems import Problem
 from msdasr.progress import progress
+from msdasr.text.lexicon import Lexicon
 
 _CLIPPED = 0.01  # the share of samples at full scale that earns a warning
 

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from msdasr.corpus.audio import RATE, AudioError, try_load
+from msdasr.audio.samples import RATE, AudioError
+from msdasr.corpus.loading import try_load
 from msdasr.corpus.records import Utterance
+from msdasr.features.cache import Span, audio_identity, cached, fingerprint, prune
 from msdasr.features.front_end import Clip, FrontEnd
 from msdasr.hmm.shards import Mapper
 from msdasr.progress import progress
 from msdasr.recognition.enrollment import Take
-from msdasr.recognition.store import Span, audio_identity, cached, fingerprint, prune
 from msdasr.settings import Settings
 from msdasr.severity.measures import ClipMeasures, measure_clip
 

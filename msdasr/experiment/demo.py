@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from scipy import fft
 
-from msdasr.corpus import espeak
-from msdasr.corpus.audio import RATE, write_wav
+from msdasr.audio.samples import RATE, write_wav
 from msdasr.corpus.table import write_table
 from msdasr.errors import MsdasrError, UnknownChoiceError
 from msdasr.experiment.demo_words import WORDS
 from msdasr.progress import progress
+from msdasr.text import espeak
 
 # eSpeak NG's variants. No voice of the corpus is heard in the typical speech.
 _TYPICAL_VOICES = "m1 f1 m2 f2 m4 f3 Andy f4 Gene linda f5 Lee aunty Mario Andrea Michael Alicia anika paul john"

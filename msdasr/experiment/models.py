@@ -10,19 +10,19 @@ from msdasr.corpus.records import Utterance
 from msdasr.experiment.clips import StoredClip
 from msdasr.experiment.plan import ALL, COMMANDS, Training
 from msdasr.experiment.setup import EVERYONE, Setup, load_model
+from msdasr.features.cache import Span
 from msdasr.progress import log, progress
 from msdasr.recognition.confidence import Trial, calibrate
 from msdasr.recognition.enrollment import enroll
-from msdasr.recognition.groups import adapt_to_group
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
-from msdasr.recognition.store import Span
-from msdasr.recognition.training import train
 from msdasr.settings import Settings
 from msdasr.severity.classifier import Observation, observe, train_classifier
 from msdasr.severity.levels import LEVELS, MILD, MODELS, UNIVERSAL, trains
-from msdasr.severity.models import ModelSet
+from msdasr.severity.model_set import ModelSet
 from msdasr.storage import write_text
+from msdasr.training.groups import adapt_to_group
+from msdasr.training.typical import train
 
 DECISIONS = "classifier/decisions.json"
 MOST_TRIALS = 400  # of each kind from one speaker, to calibrate the confidence

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from msdasr.corpus.problems import listing
 from msdasr.experiment import report_paper, report_use
 from msdasr.experiment.models import environment_note, severity_clips
 from msdasr.experiment.outcomes import AUTOMATIC, Results
 from msdasr.experiment.plan import ALL, COMMANDS, WORDS, sizes
 from msdasr.experiment.setup import Setup, load_model
-from msdasr.scoring.document import Heading, Paragraph, Part, Points, Table, as_markdown, as_page
+from msdasr.problems import listing
+from msdasr.reports.document import Heading, Paragraph, Part, Points, Table, as_markdown, as_page
 from msdasr.severity.levels import MODELS
 from msdasr.storage import write_text
 

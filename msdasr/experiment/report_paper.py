@@ -7,8 +7,8 @@ import numpy as np
 from msdasr.experiment.outcomes import AUTOMATIC, Clips, Results
 from msdasr.experiment.plan import ALL, COMMANDS, DRAW, WORDS
 from msdasr.experiment.setup import PAPER
-from msdasr.scoring.document import Heading, Paragraph, Part, Plot, Table
-from msdasr.scoring.pages import figure, image
+from msdasr.reports.document import Heading, Paragraph, Part, Plot, Table
+from msdasr.reports.pages import figure, image
 from msdasr.severity.levels import LEVELS, MILD, MILD_TO_SEVERE, UNIVERSAL
 
 UNADAPTED = ("baseline", UNIVERSAL, MILD, MILD_TO_SEVERE)

@@ -8,7 +8,7 @@ import numpy as np
 from msdasr.experiment.outcomes import AUTOMATIC, Clips, Results
 from msdasr.experiment.plan import ALL, COMMANDS, DRAW, PARTIAL, PARTIAL_SIZES, UNSEEN, WORDS
 from msdasr.experiment.report_paper import SIGNIFICANT, gain, number, p_value, with_interval
-from msdasr.scoring.document import Heading, Paragraph, Part, Table
+from msdasr.reports.document import Heading, Paragraph, Part, Table
 from msdasr.severity.levels import INITIAL_MODEL
 
 _CONFIDENCE_BINS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from msdasr.errors import MsdasrError
+from msdasr.features.cache import fingerprint
 from msdasr.progress import log
-from msdasr.recognition.store import fingerprint
 from msdasr.storage import write_text
 
 STAMPS = ".stages"

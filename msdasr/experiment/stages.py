@@ -9,7 +9,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from msdasr.corpus.kaldi_dir import write_kaldi_dir
-from msdasr.corpus.lexicon import load_lexicon
 from msdasr.corpus.read import read_corpus
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
@@ -18,13 +17,14 @@ from msdasr.experiment.outcomes import Results
 from msdasr.experiment.runner import STAMPS, Stage, claim, run_stages
 from msdasr.experiment.setup import Setup
 from msdasr.experiment.splits import make_tasks
+from msdasr.features.cache import audio_identity
 from msdasr.hmm.shards import Mapper
 from msdasr.progress import log
-from msdasr.recognition.store import audio_identity
-from msdasr.recognition.training import phone_inventory
-from msdasr.recognition.training_data import augments, corpus_features
 from msdasr.settings import Settings
 from msdasr.storage import write_text
+from msdasr.text.lexicon import load_lexicon
+from msdasr.training.data import augments, corpus_features
+from msdasr.training.typical import phone_inventory
 
 LAST_STAGE = 8
 RESULT_FILES = ("results.tsv", "clips.tsv", "RESULTS.md", "report.html")

@@ -10,12 +10,12 @@ from msdasr.experiment.models import DECISIONS
 from msdasr.experiment.outcomes import AUTOMATIC, Outcome
 from msdasr.experiment.plan import COMMANDS, WORDS, Sitting
 from msdasr.experiment.setup import PAPER, Setup, load_model
+from msdasr.features.cache import fingerprint
 from msdasr.progress import progress
 from msdasr.recognition.confidence import Calibration
 from msdasr.recognition.enrollment import enroll
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.recognition.result import NO_SPEECH, Result
-from msdasr.recognition.store import fingerprint
 from msdasr.scoring.wer import count_errors
 from msdasr.settings import Settings
 from msdasr.severity.levels import INITIAL_MODEL, MILD, MODELS, UNIVERSAL

@@ -5,8 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from msdasr.corpus.audio import RATE
-from msdasr.features import activity, mfcc
+from msdasr.audio import activity
+from msdasr.audio.samples import RATE
+from msdasr.features import mfcc
 
 TRIM_MARGIN = 0.3  # seconds kept around the speech, for the weak sounds that a level cannot find
 _DB = 10 / np.log(10)
@@ -53,7 +54,7 @@ class FrontEnd:
     def frames(self, samples: np.ndarray) -> np.ndarray:
         if self.kind == "mfcc":
             return self._cepstra(samples)
-        from msdasr.features.encoder import load_encoder
+        from msdasr.whisper.encoder import load_encoder
 
         frames = load_encoder(self.encoder, self.layers)(samples)
         if not self.add_mfcc:

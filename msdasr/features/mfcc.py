@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from msdasr.corpus.audio import RATE
+from msdasr.audio.samples import RATE
 
 WINDOW, HOP, FFT = 400, 160, 512
 BANDS, CEPSTRA = 23, 13

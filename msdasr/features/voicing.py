@@ -7,7 +7,7 @@ import numba
 import numpy as np
 import scipy.fft
 
-from msdasr.corpus.audio import RATE
+from msdasr.audio.samples import RATE
 from msdasr.features.windows import blocks, centred_frames
 
 FLOOR_HZ, CEILING_HZ = 75, 600

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from msdasr.corpus.audio import RATE
+from msdasr.audio.samples import RATE
 
 FRAMES_PER_SECOND = 100
 BLOCK = 512  # frames handled at once: their spectra stay in the processor's cache, and memory stays flat

@@ -11,26 +11,26 @@ from msdasr.kaldi.binary import Reader, Writer, reading
 PDF_CLASS = -1  # the other keys are the LEFT, CENTRE and RIGHT of our own tree
 
 
-class Split(NamedTuple):
+class SplitMap(NamedTuple):
     key: int
     values: frozenset[int]
     yes: "EventMap"
     no: "EventMap"
 
 
-class Table(NamedTuple):
+class TableMap(NamedTuple):
     key: int
     entries: "tuple[EventMap, ...]"  # by value
 
 
-EventMap: TypeAlias = Split | Table | int | None  # a leaf is its pdf
+EventMap: TypeAlias = SplitMap | TableMap | int | None  # a leaf is its pdf
 
 
 def leaves(node: EventMap) -> Iterator[int]:
     if isinstance(node, int):
         yield node
     elif node is not None:
-        for child in (node.yes, node.no) if isinstance(node, Split) else node.entries:
+        for child in (node.yes, node.no) if isinstance(node, SplitMap) else node.entries:
             yield from leaves(child)
 
 
@@ -56,12 +56,12 @@ def read_tree(path: Path) -> EventMap:
 
 
 def _write(out: Writer, node: EventMap) -> None:
-    if isinstance(node, Split):
+    if isinstance(node, SplitMap):
         out.put("SE", node.key, sorted(node.values), "{")
         _write(out, node.yes)
         _write(out, node.no)
         out.put("}")
-    elif isinstance(node, Table):
+    elif isinstance(node, TableMap):
         out.put("TE", node.key)
         out.unsigned(len(node.entries))
         out.put("(")
@@ -80,12 +80,12 @@ def _read(source: Reader, keys: dict[int, int]) -> EventMap:
     elif kind == "SE":
         key, values = keys[source.integer()], frozenset(source.integers())
         source.expect("{")
-        node = Split(key, values, _read(source, keys), _read(source, keys))
+        node = SplitMap(key, values, _read(source, keys), _read(source, keys))
         source.expect("}")
     elif kind == "TE":
         key, size = keys[source.integer()], source.integer()
         source.expect("(")
-        node = Table(key, tuple(_read(source, keys) for _ in range(size)))
+        node = TableMap(key, tuple(_read(source, keys) for _ in range(size)))
         source.expect(")")
     elif kind != "NULL":
         raise ValueError(f"{kind!r} is no kind of node")

@@ -5,15 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from msdasr.corpus.lexicon import Lexicon
-from msdasr.corpus.text import normalize
-from msdasr.corpus.textfile import read_keyed
 from msdasr.errors import MsdasrError
 from msdasr.hmm.grammars import transcript
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.topology import SILENCE, STATES
 from msdasr.hmm.tree import CENTRE, LEAF, Tree
-from msdasr.kaldi.event_map import PDF_CLASS, EventMap, Split, Table, leaves, write_tree
+from msdasr.kaldi.event_map import PDF_CLASS, EventMap, SplitMap, TableMap, leaves, write_tree
 from msdasr.kaldi.front_end import write_front_end
 from msdasr.kaldi.fst import Arc, write_fst
 from msdasr.kaldi.lang import phone_names, write_lang
@@ -21,6 +18,9 @@ from msdasr.kaldi.mdl import write_mdl
 from msdasr.kaldi.transitions import LEFT_TO_RIGHT, Topology, Transitions
 from msdasr.recognition.model import Model
 from msdasr.storage import write_text
+from msdasr.text.files import read_keyed
+from msdasr.text.lexicon import Lexicon
+from msdasr.text.normalize import normalize
 
 
 def export_model(model: Model, words: Iterable[str], folder: Path) -> None:
@@ -33,8 +33,8 @@ def export_model(model: Model, words: Iterable[str], folder: Path) -> None:
     write_lang(folder / "lang", phone_names(acoustic.phones), entries, transitions.topology)
     (folder / "phones.txt").write_bytes((folder / "lang/phones.txt").read_bytes())
     write_front_end(folder, model.projection)
-    by_phone = [Table(PDF_CLASS, tuple(states)) for states in _unit_maps(acoustic.tree)]
-    write_tree(folder / "tree", Table(CENTRE, (None, *by_phone)))
+    by_phone = [TableMap(PDF_CLASS, tuple(states)) for states in _unit_maps(acoustic.tree)]
+    write_tree(folder / "tree", TableMap(CENTRE, (None, *by_phone)))
     write_mdl(folder / "final.mdl", transitions, acoustic.gmms)
 
 
@@ -90,6 +90,6 @@ def _unit_maps(tree: Tree) -> list[list[EventMap]]:
             return question
         if key == CENTRE:
             return convert(yes if tree.questions[question, phone] else no, phone)
-        return Split(key, sets[question], convert(yes, phone), convert(no, phone))
+        return SplitMap(key, sets[question], convert(yes, phone), convert(no, phone))
 
     return [[convert(root, phone) for root in roots] for phone, roots in enumerate(tree.roots.reshape(-1, STATES))]

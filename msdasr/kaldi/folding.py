@@ -14,7 +14,7 @@ from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.topology import STATES, PhoneSet, base_of
 from msdasr.hmm.train import LOOP_LIMITS
 from msdasr.hmm.tree import CENTRE, LEAF, LEFT, RIGHT, Tree
-from msdasr.kaldi.event_map import PDF_CLASS, EventMap, Split, Table, leaves
+from msdasr.kaldi.event_map import PDF_CLASS, EventMap, SplitMap, TableMap, leaves
 from msdasr.kaldi.transitions import Transitions
 
 MAX_JOINED = 128  # the heaviest Gaussians that a joined mixture keeps
@@ -45,7 +45,7 @@ def fold(source: KaldiModel, phones: PhoneSet, variants: Sequence[Sequence[int]]
             (phone, state, _settle(node, {**sides, CENTRE: frozenset([phone]), PDF_CLASS: frozenset([state])}))
             for phone, state, node in walks
         ]
-        asking = next((node for _, _, node in walks if isinstance(node, Split)), None)
+        asking = next((node for _, _, node in walks if isinstance(node, SplitMap)), None)
         if asking and unit >= STATES:  # silence joins all of its contexts instead
             key, values = asking.key, asking.values
             yes, no = (build(unit, walks, {**sides, key: part}) for part in (sides[key] & values, sides[key] - values))
@@ -76,12 +76,12 @@ def fold(source: KaldiModel, phones: PhoneSet, variants: Sequence[Sequence[int]]
 
 def _settle(node: EventMap, known: Known) -> EventMap:
     """Descend for as long as the answers are certain. What is left is a leaf, or a question about a neighbour."""
-    while isinstance(node, Split | Table):
+    while isinstance(node, SplitMap | TableMap):
         possible = known[node.key]
-        if isinstance(node, Table):
+        if isinstance(node, TableMap):
             first = min(possible)
             entry = node.entries[first] if first < len(node.entries) else None
-            node = entry if len(possible) == 1 else Split(node.key, frozenset([first]), entry, node)
+            node = entry if len(possible) == 1 else SplitMap(node.key, frozenset([first]), entry, node)
         elif possible <= node.values:
             node = node.yes
         elif possible.isdisjoint(node.values):

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from msdasr.corpus.audio import RATE
-from msdasr.corpus.problems import InputError, Problem
-from msdasr.corpus.textfile import numbered_lines, read_text
+from msdasr.audio.samples import RATE
 from msdasr.errors import MsdasrError
 from msdasr.features import mfcc
 from msdasr.features.projection import Projection
 from msdasr.kaldi.binary import Writer, reading
+from msdasr.problems import InputError, Problem
 from msdasr.storage import write_text
+from msdasr.text.files import numbered_lines, read_text
 
 Value = bool | float | str
 

@@ -6,10 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from msdasr.corpus.lexicon import load_lexicon
-from msdasr.corpus.phones import ARPABET
-from msdasr.corpus.problems import InputError, Problem, listing
-from msdasr.corpus.textfile import read_keyed
 from msdasr.errors import MsdasrError
 from msdasr.features.front_end import FrontEnd
 from msdasr.hmm.topology import POSITIONS, STATES, PhoneSet
@@ -18,9 +14,13 @@ from msdasr.kaldi.folding import KaldiModel, fold
 from msdasr.kaldi.front_end import from_affine, read_projection, read_use_energy
 from msdasr.kaldi.mdl import read_mdl
 from msdasr.kaldi.transitions import Topology
+from msdasr.problems import InputError, Problem, listing
 from msdasr.progress import log
 from msdasr.recognition.model import Model
 from msdasr.settings import Settings
+from msdasr.text.files import read_keyed
+from msdasr.text.lexicon import load_lexicon
+from msdasr.text.phones import ARPABET
 
 _SILENCES = ("SIL", "SP")  # the first of these that a model has is its optional silence
 _NOISES = ("SPN", "NSN")

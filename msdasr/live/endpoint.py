@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from msdasr.corpus.audio import RATE
-from msdasr.features.activity import HOP, levels
+from msdasr.audio.activity import HOP, levels
+from msdasr.audio.samples import RATE
 
 MAX_SECONDS = 60  # a longer utterance is cut at its quietest moment
 FLOOR_DB = -115.0  # below this a frame is digital silence, which says nothing about the room

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import soxr
 
-from msdasr.corpus.audio import RATE
+from msdasr.audio.samples import RATE
 from msdasr.errors import MsdasrError
 from msdasr.progress import log
 

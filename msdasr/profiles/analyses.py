@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from msdasr.corpus.audio import read_audio
+from msdasr.audio.samples import read_audio
 from msdasr.errors import MsdasrError
 from msdasr.features.front_end import Clip, FrontEnd
 from msdasr.severity.measures import ClipMeasures, measure_clip

@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 from typing import IO
 
-from msdasr.corpus.audio import MAX_SECONDS, RATE, AudioError, read_audio
+from msdasr.audio.samples import MAX_SECONDS, RATE, AudioError, read_audio
 from msdasr.errors import MsdasrError
 from msdasr.profiles.manifest import FILE, Manifest, Recording
 from msdasr.profiles.profile import MAX_RECORDINGS, Profile, Spoken

@@ -8,11 +8,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from msdasr.corpus.audio import RATE, conform, read_audio
-from msdasr.corpus.phrases import parse_phrases
-from msdasr.corpus.text import normalize
-from msdasr.corpus.textfile import numbered_lines, read_text
+from msdasr.audio.samples import RATE, conform, read_audio
 from msdasr.errors import MsdasrError
+from msdasr.text.files import numbered_lines, read_text
+from msdasr.text.normalize import normalize
+from msdasr.text.phrases import parse_phrases
 
 Audio: TypeAlias = str | os.PathLike[str] | bytes | ArrayLike
 Phrases: TypeAlias = str | os.PathLike[str] | Iterable[str]

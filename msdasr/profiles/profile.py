@@ -24,21 +24,21 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from msdasr.corpus.audio import RATE, AudioError, write_wav
-from msdasr.corpus.phrases import MAX_PHRASES
-from msdasr.corpus.text import normalize
+from msdasr.audio.activity import has_speech
+from msdasr.audio.samples import RATE, AudioError, write_wav
 from msdasr.errors import MsdasrError
-from msdasr.features.activity import has_speech
 from msdasr.profiles.inputs import Audio, Phrases, as_phrase, as_phrases, as_samples
 from msdasr.profiles.manifest import FILE, Manifest, Recording, checked_name, checked_wait
 from msdasr.progress import progress
 from msdasr.recognition.model import Model
 from msdasr.storage import atomic, write_text
+from msdasr.text.normalize import normalize
+from msdasr.text.phrases import MAX_PHRASES
 
 if TYPE_CHECKING:
     from msdasr.recognition.enrollment import Take
     from msdasr.severity.measures import ClipMeasures
-    from msdasr.severity.models import ModelSet
+    from msdasr.severity.model_set import ModelSet
 
 MAX_RECORDINGS = 2000  # all of their features are in memory while a voice is learned
 
@@ -300,13 +300,13 @@ def _audio_path(folder: Path, recording_id: str) -> Path:
 
 
 def _load_models(spec: str | os.PathLike[str] | None) -> "ModelSet":
-    from msdasr.severity.models import load_models
+    from msdasr.models import load_models
 
     return load_models(spec if spec is None or isinstance(spec, str) else Path(spec))
 
 
 def _with_base(folder: Path, manifest: Manifest, models: "ModelSet", spec: str | os.PathLike[str] | None) -> Manifest:
-    from msdasr.severity.models import DEFAULT
+    from msdasr.models import DEFAULT
 
     key = secrets.token_hex(8)
     models.save(folder / f"base-{key}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from msdasr.corpus.lexicon import Lexicon
+from msdasr.text.lexicon import Lexicon
 
 FIRST = 10  # prompts in a first enrollment
 EASY_PHONES = 10  # about two words; a longer phrase must teach more in proportion, since it tires its speaker

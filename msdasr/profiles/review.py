@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from msdasr.corpus.lexicon import Lexicon, sound_alikes
 from msdasr.profiles.manifest import Recording
 from msdasr.profiles.profile import Profile
 from msdasr.progress import progress
 from msdasr.recognition.phrases import PhraseDecoder
+from msdasr.text.lexicon import Lexicon, sound_alikes
 
 FOLDS = 3
 MAX_TESTED = 120  # phrases, the most lately recorded

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from msdasr.corpus.audio import RATE, AudioError, try_load
+from msdasr.audio.samples import RATE, AudioError
+from msdasr.corpus.loading import try_load
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
 from msdasr.features.front_end import Clip
@@ -17,7 +18,7 @@ from msdasr.progress import log, progress
 from msdasr.recognition.model import Model
 
 
-class Span(NamedTuple):
+class Interval(NamedTuple):
     start: float  # seconds into the clip
     end: float
     text: str
@@ -61,16 +62,16 @@ def analyse_corpus(
         raise MsdasrError("No clip could be used, for the reasons above.")
 
 
-def spans(model: Model, aligned: Analysed) -> tuple[list[Span], list[Span]]:
+def intervals(model: Model, aligned: Analysed) -> tuple[list[Interval], list[Interval]]:
     """The words and the phones, without the silence between them."""
     assert aligned.alignment is not None
     units, hop = aligned.alignment.units, model.settings.front_end.hop / RATE
-    texts, words, phones = iter(aligned.utterance.words), list[Span](), []
+    texts, words, phones = iter(aligned.utterance.words), list[Interval](), []
     for first, last in pairwise([*phone_starts(units).tolist(), len(units)]):
         start, end = (round(min(aligned.clip.start + hop * frame, aligned.seconds), 4) for frame in (first, last))
         if (phone := units[first] // STATES) != SILENCE:
-            phones.append(Span(start, end, model.acoustic.phones.name(phone)))
+            phones.append(Interval(start, end, model.acoustic.phones.name(phone)))
             if position_of(phone) in (BEGIN, SINGLE):
-                words.append(Span(start, end, next(texts)))
+                words.append(Interval(start, end, next(texts)))
             words[-1] = words[-1]._replace(end=end)
     return words, phones

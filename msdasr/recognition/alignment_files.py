@@ -6,7 +6,7 @@ from pathlib import Path
 
 from praatio.textgrid import IntervalTier, Textgrid
 
-from msdasr.recognition.alignment import Analysed, spans
+from msdasr.recognition.alignment import Analysed, intervals
 from msdasr.recognition.model import Model
 from msdasr.storage import atomic, write_text
 
@@ -19,7 +19,7 @@ def write_alignments(model: Model, clips: Iterable[Analysed], folder: Path) -> i
     lines: dict[str, dict[str, str]] = {tier: {} for tier in TIERS}
     for clip in clips:
         key, offset, grid = clip.utterance.id, clip.utterance.start, Textgrid()
-        for tier, own in zip(TIERS, spans(model, clip), strict=True):
+        for tier, own in zip(TIERS, intervals(model, clip), strict=True):
             lines[tier][key] = "".join(f"{key} 1 {start:.3f} {end - start:.3f} {text}\n" for start, end, text in own)
             shifted = [(round(offset + start, 6), round(offset + end, 6), text) for start, end, text in own]
             grid.addTier(IntervalTier(tier, shifted, 0.0, offset + clip.seconds), reportingMode="silence")

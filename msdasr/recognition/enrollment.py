@@ -8,7 +8,7 @@ import numpy as np
 
 from msdasr.adaptation.mllr import Form
 from msdasr.adaptation.policy import adapt
-from msdasr.corpus.audio import RATE
+from msdasr.audio.samples import RATE
 from msdasr.features.front_end import Clip
 from msdasr.hmm.grammars import Disfluency, transcript
 from msdasr.hmm.shards import Shard, align_clip, join

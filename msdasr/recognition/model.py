@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from msdasr.corpus.lexicon import Lexicon
 from msdasr.features.front_end import Clip
 from msdasr.features.projection import Projection
 from msdasr.hmm.discriminant import Scatter, lda, unit_gaussians
@@ -20,6 +19,7 @@ from msdasr.recognition.channel import channel_offset
 from msdasr.recognition.confidence import Calibration
 from msdasr.settings import Settings, updated
 from msdasr.storage import load_bundle, save_bundle
+from msdasr.text.lexicon import Lexicon
 
 FORMAT = 1
 _SCATTER = ("counts", "sums", "products")

@@ -4,18 +4,18 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from msdasr.corpus.text import normalize
 from msdasr.errors import MsdasrError
 from msdasr.features.front_end import Clip
 from msdasr.hmm.grammars import phrase_loop
 from msdasr.hmm.graph import PhoneGraph, expand, push_weights
+from msdasr.hmm.ngram_graph import phone_graph
 from msdasr.hmm.search import search
-from msdasr.language.arpa import read_arpa
-from msdasr.language.ngrams import Ngrams
-from msdasr.language.phone_graph import phone_graph
-from msdasr.language.word_graph import word_graph
 from msdasr.recognition.model import Model
 from msdasr.recognition.result import NO_SPEECH, Result
+from msdasr.text.arpa import read_arpa
+from msdasr.text.ngrams import Ngrams
+from msdasr.text.normalize import normalize
+from msdasr.text.word_graph import word_graph
 
 
 class SequenceDecoder:

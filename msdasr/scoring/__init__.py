@@ -1,0 +1,1 @@
+"""Word errors, and whether two systems differ."""

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import kaldialign
 
-from msdasr.corpus.problems import InputError, Problem
-from msdasr.corpus.text import normalize, spell_number
-from msdasr.corpus.textfile import read_keyed
 from msdasr.errors import MsdasrError
+from msdasr.problems import InputError, Problem
+from msdasr.text.files import read_keyed
+from msdasr.text.normalize import normalize, spell_number
 
 MAX_WORDS = 20_000  # in one utterance; alignment takes time in proportion to its square
 

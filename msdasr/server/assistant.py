@@ -12,7 +12,7 @@ from wyoming.event import Event
 from wyoming.info import AsrModel, AsrProgram, Attribution, Describe, Info
 from wyoming.server import AsyncEventHandler
 
-from msdasr.corpus.audio import MAX_RATE, MIN_RATE, RATE
+from msdasr.audio.samples import MAX_RATE, MIN_RATE, RATE
 from msdasr.errors import MsdasrError
 from msdasr.live.endpoint import MAX_SECONDS
 from msdasr.progress import log

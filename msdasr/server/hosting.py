@@ -12,7 +12,6 @@ from pathlib import Path
 import uvicorn
 
 from msdasr.api import Recognizer
-from msdasr.corpus import espeak
 from msdasr.errors import MsdasrError, UnknownChoiceError
 from msdasr.progress import log
 from msdasr.server.app import create_app
@@ -21,6 +20,7 @@ from msdasr.server.guard import LOOPBACK
 from msdasr.server.listening import MAX_MESSAGE_BYTES
 from msdasr.server.shelf import Shelf
 from msdasr.storage import atomic
+from msdasr.text import espeak
 
 
 @dataclass(frozen=True)

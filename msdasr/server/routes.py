@@ -11,8 +11,7 @@ from fastapi import APIRouter, BackgroundTasks, Depends, Query, Request, Respons
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, StreamingResponse
 
-from msdasr.corpus import espeak
-from msdasr.corpus.audio import read_audio, write_wav
+from msdasr.audio.samples import read_audio, write_wav
 from msdasr.live.endpoint import MAX_SECONDS
 from msdasr.profiles import archive
 from msdasr.profiles.inputs import EVERYDAY, as_phrase, as_phrases
@@ -20,6 +19,7 @@ from msdasr.profiles.prompts import FIRST, choose_prompts
 from msdasr.recognition.result import Result
 from msdasr.server import views
 from msdasr.server.shelf import NotFoundError, Shelf, Voice
+from msdasr.text import espeak
 
 SPEAKING_RATE = 145  # words a minute; slower than usual, to be clear
 
@@ -100,7 +100,7 @@ def read_profile(voice: PreparedVoice) -> views.ProfileView:
 
 
 @router.patch("/profiles/{profile}")
-def configure_profile(given: views.Settings, voice: TheVoice) -> views.ProfileView:
+def configure_profile(given: views.ProfileChanges, voice: TheVoice) -> views.ProfileView:
     voice.profile.configure(name=given.name, wait=given.wait)
     return views.ProfileView.of(voice.profile)
 

@@ -18,7 +18,7 @@ class NewProfile(Given):
     name: str
 
 
-class Settings(Given):
+class ProfileChanges(Given):
     name: str | None = None
     wait: float | None = None
 

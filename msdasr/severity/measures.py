@@ -21,9 +21,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msdasr.corpus.audio import RATE
+from msdasr.audio.activity import speech_frames
+from msdasr.audio.samples import RATE
 from msdasr.errors import MsdasrError
-from msdasr.features.activity import speech_frames
 from msdasr.features.lpc import lpc, residual
 from msdasr.features.voicing import voiced_frames
 from msdasr.features.windows import blocks, centred_frames

@@ -15,8 +15,8 @@ from msdasr.assessment.extraction import by_speaker
 from msdasr.assessment.speakers import REFERENCE
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
+from msdasr.models import load_models
 from msdasr.progress import log
-from msdasr.severity.models import load_models
 from msdasr.storage import write_text
 
 LEVELS = {"mild": "mild", "moderate": "mild-to-severe", "severe": "mild-to-severe"}

@@ -4,8 +4,8 @@ import pytest
 from msdasr.assessment import AssessmentModel, features, train
 from msdasr.assessment.feature_sets import feature_set
 from msdasr.assessment.joining import join
-from msdasr.corpus.audio import load
-from msdasr.features import encoder
+from msdasr.corpus.loading import load
+from msdasr.whisper import encoder
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 import scipy.signal
 
 from msdasr.assessment.formants import formants
-from msdasr.corpus.audio import read_audio
+from msdasr.audio.samples import read_audio
 from msdasr.features.voicing import voiced_frames
 
 

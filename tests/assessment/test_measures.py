@@ -7,8 +7,8 @@ from msdasr.assessment.joining import UnmeasurableError, join
 from msdasr.assessment.measures import NAMES, measure, statistics
 from msdasr.assessment.spectrum import OCTAVE_CENTRES, octave_levels
 from msdasr.assessment.timing import timing
-from msdasr.corpus.audio import load
-from msdasr.corpus.espeak import speak
+from msdasr.corpus.loading import load
+from msdasr.text.espeak import speak
 
 
 def syllables(*seconds):

@@ -5,7 +5,8 @@ import pytest
 import scipy.signal
 
 from msdasr.assessment import AssessmentModel, features, train
-from msdasr.corpus.audio import load, write_wav
+from msdasr.audio.samples import write_wav
+from msdasr.corpus.loading import load
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
 

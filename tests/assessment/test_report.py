@@ -7,10 +7,10 @@ import pytest
 from msdasr.assessment import speaker_report
 from msdasr.assessment.recognition import Decoding, Recognition, phone_confusions
 from msdasr.assessment.sessions import sessions
-from msdasr.corpus.lexicon import Lexicon
 from msdasr.corpus.read import read_corpus
 from msdasr.errors import MsdasrError
-from msdasr.severity.models import load_models
+from msdasr.models import load_models
+from msdasr.text.lexicon import Lexicon
 
 LEXICON = Lexicon("file", {"bat": (("B", "AE", "T"),), "pat": (("P", "AE", "T"),), "at": (("AE", "T"),)})
 

@@ -4,8 +4,8 @@ import pytest
 from parselmouth.praat import call
 from small_speech import say, small_speech
 
+from msdasr.audio.samples import RATE, write_wav
 from msdasr.cli import main
-from msdasr.corpus.audio import RATE, write_wav
 
 SAID = ["water", "paper", "morning"]
 

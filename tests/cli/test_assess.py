@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT
 
 from msdasr import assessment, cli
-from msdasr.corpus.audio import write_wav
+from msdasr.audio.samples import write_wav
 from msdasr.corpus.table import read_table, write_table
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from msdasr import cli
-from msdasr.corpus.audio import write_wav
+from msdasr.audio.samples import write_wav
 
 
 @pytest.fixture

@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from msdasr.corpus.audio import load, write_wav
+from msdasr.audio.samples import write_wav
 from msdasr.corpus.kaldi_dir import write_kaldi_dir
 from msdasr.corpus.labels import parse_severity
+from msdasr.corpus.loading import load
 from msdasr.corpus.read import from_audio_files, read_corpus, scan_corpus
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from msdasr.audio.samples import read_audio, write_wav
 from msdasr.cli import main
-from msdasr.corpus.audio import read_audio, write_wav
 from msdasr.corpus.read import read_corpus
 from msdasr.corpus.table import read_table
 from msdasr.experiment import models

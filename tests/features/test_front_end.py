@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from voices import room, said
 
-from msdasr.corpus.audio import RATE
-from msdasr.features import activity, augment
+from msdasr.audio import activity, augment
+from msdasr.audio.samples import RATE
 from msdasr.settings import read_settings
 
 FRONT_END = read_settings("mfcc").front_end

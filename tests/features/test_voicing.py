@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from msdasr.corpus.audio import read_audio
+from msdasr.audio.samples import read_audio
 from msdasr.features.voicing import pitch, voiced_frames
 
 

@@ -9,18 +9,19 @@ from peer.programs import parse_table
 from peer.train import transcripts
 from small_speech import WORDS, say
 
-from msdasr.corpus.audio import load, write_wav
-from msdasr.corpus.lexicon import Lexicon
+from msdasr.audio.samples import write_wav
+from msdasr.corpus.loading import load
 from msdasr.corpus.read import read_corpus
 from msdasr.errors import MsdasrError
 from msdasr.hmm.stats import accumulate
 from msdasr.kaldi.export import export_model, listed_words
 from msdasr.kaldi.mdl import read_mdl
-from msdasr.language.arpa import write_arpa
-from msdasr.language.estimate import estimate
 from msdasr.recognition.enrollment import Take, enroll
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.recognition.sequences import SequenceDecoder
+from msdasr.text.arpa import write_arpa
+from msdasr.text.kneser_ney import estimate
+from msdasr.text.lexicon import Lexicon
 
 
 def kaldi_decodes(kaldi, exp, data, options):

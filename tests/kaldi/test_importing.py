@@ -9,7 +9,7 @@ from peer.lang import prepare_lang
 from peer.train import Schedule, train, train_lda
 from small_speech import WORDS
 
-from msdasr.corpus.audio import load
+from msdasr.corpus.loading import load
 from msdasr.corpus.read import read_corpus
 from msdasr.hmm.stats import aligned_scores
 from msdasr.hmm.topology import STATES, contexts

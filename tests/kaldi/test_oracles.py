@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from msdasr.adaptation.map import map_means
 from msdasr.adaptation.mllr import MllrOptions, mllr
 from msdasr.adaptation.regression_tree import RegressionTree, grow_regression_tree
-from msdasr.corpus.audio import load
+from msdasr.corpus.loading import load
 from msdasr.corpus.read import read_corpus
 from msdasr.features import mfcc
 from msdasr.features.projection import Projection

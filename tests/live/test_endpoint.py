@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from voices import dry, room
 
-from msdasr.corpus.audio import RATE, read_audio
-from msdasr.features.activity import levels
+from msdasr.audio.activity import levels
+from msdasr.audio.samples import RATE, read_audio
 from msdasr.live.endpoint import MAX_SECONDS, Endpointer, utterances
 
 

@@ -14,8 +14,8 @@ from voices import PHRASES, enrolled, room, said
 
 from msdasr import MsdasrError, Profile, Recognizer
 from msdasr.features.front_end import FrontEnd
+from msdasr.models import load_models
 from msdasr.profiles.profile import Spoken
-from msdasr.severity.models import load_models
 
 
 @pytest.fixture(scope="module")

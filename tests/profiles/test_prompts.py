@@ -1,6 +1,6 @@
-from msdasr.corpus.lexicon import Lexicon
 from msdasr.profiles.inputs import EVERYDAY, as_phrases
 from msdasr.profiles.prompts import choose_prompts
+from msdasr.text.lexicon import Lexicon
 
 ENGLISH = Lexicon.english()
 

@@ -1,8 +1,8 @@
 import pytest
 from voices import enrolled, said
 
-from msdasr.corpus.lexicon import Lexicon
 from msdasr.profiles import review
+from msdasr.text.lexicon import Lexicon
 
 
 def test_one_sound_changed_added_or_dropped():

@@ -7,18 +7,18 @@ from scipy.signal import lfilter
 from small_speech import WORDS, small_speech
 from voices import room, said
 
+from msdasr.audio.augment import stretch
+from msdasr.audio.samples import RATE, read_audio
 from msdasr.cli import main
-from msdasr.corpus.audio import RATE, read_audio
-from msdasr.features.augment import stretch
 from msdasr.features.front_end import Clip
 from msdasr.hmm.grammars import transcript
 from msdasr.hmm.shards import align_clip
 from msdasr.hmm.topology import STATES
+from msdasr.models import load_models
 from msdasr.profiles.profile import Profile
 from msdasr.recognition.enrollment import Take, enroll
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.settings import read_settings, updated
-from msdasr.severity.models import load_models
 
 
 @pytest.fixture(scope="module")

@@ -9,15 +9,15 @@ from tiny_whisper import write_whisper
 from voices import said
 
 from msdasr.cli import main
-from msdasr.corpus.audio import load
+from msdasr.corpus.loading import load
 from msdasr.corpus.read import read_corpus
 from msdasr.errors import MsdasrError
+from msdasr.features.cache import store
 from msdasr.recognition.enrollment import Take, enroll
-from msdasr.recognition.groups import adapt_to_group
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
-from msdasr.recognition.store import store
 from msdasr.settings import read_settings, updated
+from msdasr.training.groups import adapt_to_group
 
 SMALL = "[augment]\nwords = 300\nphrases = 30\n[model]\nleaves = 130\ngaussians = 300\n"
 

@@ -5,13 +5,13 @@ import pytest
 from small_speech import WORDS, say, small_speech
 
 from msdasr.cli import main
-from msdasr.corpus.audio import load
+from msdasr.corpus.loading import load
 from msdasr.corpus.read import read_corpus
 from msdasr.errors import MsdasrError
-from msdasr.language.arpa import read_arpa
-from msdasr.language.estimate import estimate
 from msdasr.recognition.sequences import SequenceDecoder
 from msdasr.scoring.wer import score
+from msdasr.text.arpa import read_arpa
+from msdasr.text.kneser_ney import estimate
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ from voices import PHRASES, room, said, wav
 from websockets.sync.client import connect
 
 from msdasr import Profile
-from msdasr.corpus.audio import read_audio
-from msdasr.features.activity import has_speech
+from msdasr.audio.activity import has_speech
+from msdasr.audio.samples import read_audio
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.server.app import create_app
 from msdasr.server.shelf import Shelf

@@ -1,0 +1,1 @@
+"""Samples: reading and writing them, finding speech in them, and altering them."""

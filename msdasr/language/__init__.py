@@ -1,1 +1,0 @@
-"""N-gram language models: their ARPA files, their estimation, and their phone graphs."""

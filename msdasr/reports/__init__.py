@@ -1,0 +1,1 @@
+"""Documents, tables and plots, for the experiment and the assessment alike."""

@@ -1,0 +1,1 @@
+"""Words: normalizing, phrases, pronunciations and n-gram models."""

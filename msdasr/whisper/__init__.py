@@ -1,0 +1,1 @@
+"""Whisper's network: its weights, and running it on a short window."""
