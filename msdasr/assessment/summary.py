@@ -1,10 +1,9 @@
-"""An evaluation as Markdown that also reads well in a terminal."""
-
-import re
-from collections.abc import Sequence
+"""An evaluation as a document."""
 
 from msdasr.assessment.accuracy import Accuracy
 from msdasr.assessment.evaluation import Evaluation
+from msdasr.reports import document
+from msdasr.reports.document import Heading, Paragraph, Part, Table
 
 MOST_FEATURES = 28
 SIMULATED = "The speech is simulated. These figures test the software, and say nothing about patients."
@@ -16,73 +15,53 @@ def as_markdown(result: Evaluation, level: int = 1) -> str:
     sizes = ", ".join(f"{count} {group}" for group, count in result.speakers.items())
     kind = " (simulated speech)" if result.simulated else ""
     columns = result.approaches
+    approaches = [[name, *(str(column[name]) for column in columns.values())] for name in next(iter(columns.values()))]
     judged = {"automatic": result.automatic} | ({"perceptual": result.perceptual} if result.perceptual else {})
-    sections = {
-        "Table 1. Balanced accuracy in percent": _table(
-            ["approach", *columns],
-            [[name, *(column[name] for column in columns.values())] for name in next(iter(columns.values()))],
-        ),
-        "Table 2. Accuracy in percent": _table(
-            ["speakers", *judged],
-            list(zip(["balanced", groups[0], "patient", *groups[1:]], *map(_column, judged.values()), strict=True)),
-        ),
+    scores = zip(["balanced", groups[0], "patient", *groups[1:]], *map(_column, judged.values()), strict=True)
+    counts = [[group, *(f"{count:.1f}" for count in row.values())] for group, row in result.confusion.items()]
+    sections: dict[str, list[Part]] = {
+        "Table 1. Balanced accuracy in percent": [Table(["approach", *columns], approaches)],
+        "Table 2. Accuracy in percent": [Table(["speakers", *judged], list(scores))],
         "Controls": _controls(result),
-        "Confusion matrix, in speakers": _table(
-            ["true group", *(f"as {group}" for group in groups)],
-            [[group, *(f"{count:.1f}" for count in row.values())] for group, row in result.confusion.items()],
-        ),
+        "Confusion matrix, in speakers": [Table(["true group", *(f"as {group}" for group in groups)], counts)],
         "Features chosen, in percent of folds": _selection(result.selected),
     }
-    return (
-        "\n\n".join(
-            [
-                *(f"**Warning.** {warning}" for warning in result.warnings),
-                f"{'#' * level} Balanced accuracy {result.automatic.balanced}%{kind}",
-                _text(f"Speakers: {sizes}. Method: {result.validation}. Chance is {100 / len(groups):.1f}%."),
-                *([SIMULATED] if result.simulated else []),
-                *map(_text, result.notes),
-                *(f"{'#' * (level + 1)} {title}{kind}\n\n{body}" for title, body in sections.items()),
-            ]
-        )
-        + "\n"
-    )
+    method = f"Speakers: {sizes}. Method: {result.validation}. Chance is {100 / len(groups):.1f}%."
+    parts: list[Part] = [*map(Paragraph, [method, *([SIMULATED] if result.simulated else []), *result.notes])]
+    for title, body in sections.items():
+        parts += [Heading(title + kind), *body]
+    warnings = [Paragraph(f"Warning. {warning}", warning=True) for warning in result.warnings]
+    title = f"Balanced accuracy {result.automatic.balanced}%{kind}"
+    return document.as_markdown(title, parts, above=warnings, level=level)
 
 
-def _column(scores: Accuracy) -> list[object]:
+def _column(scores: Accuracy) -> list[str]:
     reference, *patients = scores.groups.values()
-    return [scores.balanced, reference, scores.patient, *patients]
+    return [*map(str, [scores.balanced, reference, scores.patient, *patients])]
 
 
-def _controls(result: Evaluation) -> str:
-    rows = [[f"{name} alone", c.balanced or "not available", c.speakers] for name, c in result.controls.items()]
-    parts = [_table(["input", "balanced accuracy", "speakers"], rows)]
+def _controls(result: Evaluation) -> list[Part]:
+    rows = [
+        [f"{name} alone", str(control.balanced or "not available"), str(control.speakers)]
+        for name, control in result.controls.items()
+    ]
+    notes = []
     if not all(control.balanced for control in result.controls.values()):
-        parts.append(
+        notes.append(
             "A control needs two speakers of each group: recordings with some silence in them, or the controls file "
-            "that `assess features` writes beside its table. Without it, a difference in recording is not ruled out."
+            "that “assess features” writes beside its table. Without it, a difference in recording is not ruled out."
         )
     if test := result.permutation:
-        parts.append(
+        notes.append(
             f"Permutation test: p = {test.p:.3g}. One repeat scores {test.observed:.1f}% with the true labels, and "
             f"{test.shuffled}% over {test.shuffles} shuffles of them."
         )
-    return "\n\n".join(parts)
+    return [Table(["input", "balanced accuracy", "speakers"], rows), *map(Paragraph, notes)]
 
 
-def _selection(selected: dict[str, dict[str, float]]) -> str:
+def _selection(selected: dict[str, dict[str, float]]) -> list[Part]:
     names = list(dict.fromkeys(name for rates in selected.values() for name in rates))
     names.sort(key=lambda name: -sum(rates.get(name, 0) for rates in selected.values()))
     rows = [[name, *(f"{rates.get(name, 0):.0f}" for rates in selected.values())] for name in names[:MOST_FEATURES]]
-    more = len(names) - len(rows)
-    return _table(["feature", *selected], rows) + (f"\n\n{more} more were chosen; --json lists all." if more else "")
-
-
-def _table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
-    cells = [[_text(str(cell)) for cell in row] for row in [header, *rows]]
-    first, *widths = (max(3, *map(len, column)) for column in zip(*cells, strict=True))
-    cells.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])
-    return "\n".join(f"| {' | '.join([name.ljust(first), *map(str.rjust, rest, widths)])} |" for name, *rest in cells)
-
-
-def _text(typed: str) -> str:
-    return re.sub(r"[\\|<*`\[]", r"\\\g<0>", " ".join(typed.split()))
+    more = [Paragraph(f"{len(names) - len(rows)} more were chosen; --json lists all.")] if names[len(rows) :] else []
+    return [Table(["feature", *selected], rows), *more]

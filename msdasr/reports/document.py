@@ -46,22 +46,35 @@ def as_page(title: str, parts: Sequence[Part]) -> str:
     return render("reports/templates/document.html", title=title, parts=[(type(p).__name__, p) for p in parts])
 
 
-def as_markdown(title: str, parts: Sequence[Part]) -> str:
-    blocks = [f"# {_text(title)}"]
-    for part in parts:
-        match part:
-            case Heading(text):
-                blocks.append(f"## {_text(text)}")
-            case Paragraph(text, warning):
-                blocks.append(f"**{_text(text)}**" if warning else _text(text))
-            case Points(items):
-                blocks.append("\n".join(f"- {_text(item)}" for item in items))
-            case Table(header, rows, labels):
-                lines = [[*map(_text, row)] for row in (header, *rows)]
-                lines.insert(1, ["---" if column < labels else "--:" for column in range(len(header))])
-                blocks.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
-    return "\n\n".join(blocks) + "\n"
+def as_markdown(title: str, parts: Sequence[Part], *, above: Sequence[Part] = (), level: int = 1) -> str:
+    """Markdown that also reads well in a terminal. ``above`` goes before the title, whose depth is ``level``."""
+    blocks = [*(_block(part, level) for part in above), f"{'#' * level} {_text(title)}"]
+    return "\n\n".join(filter(None, [*blocks, *(_block(part, level) for part in parts)])) + "\n"
+
+
+def _block(part: Part, level: int) -> str:
+    match part:
+        case Heading(text):
+            return f"{'#' * (level + 1)} {_text(text)}"
+        case Paragraph(text, warning):
+            return f"**{_text(text)}**" if warning else _text(text)
+        case Points(items):
+            return "\n".join(f"- {_text(item)}" for item in items)
+        case Table():
+            return _table(part)
+    return ""
+
+
+def _table(table: Table) -> str:
+    columns = []
+    for place, cells in enumerate(zip(table.header, *table.rows, strict=True)):
+        head, *body = texts = [*map(_text, cells)]
+        width = max(3, *map(len, texts))
+        pad, rule = (str.ljust, "-") if place < table.labels else (str.rjust, ":")
+        columns.append([pad(cell, width) for cell in (head, rule.rjust(width, "-"), *body)])
+    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
 
 
 def _text(text: str) -> str:
-    return re.sub(r"([\\`*_|\[\]&]|<(?! ))", r"\\\1", " ".join(text.split()))
+    """An underscore inside a word marks nothing, so names such as f1_mean_hz stay as they are."""
+    return re.sub(r"[\\`*|\[\]&]|<(?! )|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))

@@ -38,7 +38,7 @@ def test_selection_among_much_noise_does_not_leak_the_test_speakers(clouds):
 
 def test_a_control_that_matches_comes_first(clouds):
     confounded = as_markdown(evaluate(clouds(sizes=(8, 8), length_shift=10), repeats=1))
-    assert confounded.startswith("**Warning.** The control on recording length alone scores 100.0%")
+    assert confounded.startswith("**Warning. The control on recording length alone scores 100.0%")
     clean = evaluate(clouds(sizes=(8, 8)), repeats=1)
     assert (clean.warnings, clean.controls["non-speech parts"].balanced) == ([], None)
     assert clean.selected["neurotypical / dysarthria"]["x0"] == 100
