@@ -11,7 +11,7 @@ from msdasr.audio.samples import RATE
 from msdasr.features.front_end import FrontEnd
 from msdasr.parallel import cores
 from msdasr.text.espeak import speak
-from msdasr.whisper.encoder import load_encoder, open_encoder
+from msdasr.whisper.encoder import Encoder, load_encoder
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
     args = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     layers = tuple(args.layers)
-    chosen, plain = load_encoder(args.encoder, layers), open_encoder(args.encoder, layers, cores(), [])
+    chosen, plain = load_encoder(args.encoder, layers), Encoder(args.encoder, layers, cores(), [])
     speech = speak("Please bring me a glass of water, and open the window.")
     print(f"| clip | {chosen.provider}, ms | {cores()} cores, ms | mean squared difference |\n|---|---|---|---|")
     for seconds in 2, 20:

@@ -1,137 +1,173 @@
-"""Whisper's encoder as an ONNX graph, built from the publisher's safetensors file.
+"""The network traced to ONNX graphs. The checkpoint's values become constants, and all others become inputs."""
 
-Whisper always hears 30 s, and leans on the padding: cut off, it gives quite different features. So each layer here also
-attends to a *memory*: the keys and values that the padding would have had, merged into a few weighted clusters.
-"""
-
-import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
-from safetensors import safe_open
+
+from msdasr.whisper.network import HEARD, PAST, AudioEncoder, Rounded, TextDecoder, Values
+from msdasr.whisper.weights import Checkpoint
 
 _INLINE_BYTES = 1024
 _PAGE = 4096
+_GIVEN = (".down", ".up", ".keys", ".values", ".counts")  # adapters, memories and caches
 
 
-def write_graph(
-    source: Path, layers: Sequence[int], graph_file: Path, weights: BinaryIO, weights_name: str, *, integers: bool
-) -> None:
-    """Write the graph up to the last of ``layers``. ``integers`` makes the products 8-bit, which only a CPU can run.
+@dataclass(frozen=True)
+class Tensor:
+    graph: "Graph"
+    name: str
 
-    Inputs: ``mel`` (1, bands, T); each layer's memory ``k<l>``, ``v<l>`` (1, M, D) and ``bias<l>`` (1, heads, 1, M).
-    Outputs: ``frames`` (1, T / 2, D × layers), and each layer's own ``keys<l>`` and ``values<l>``.
-    """
-    config = json.loads((source / "config.json").read_text(encoding="utf-8"))
-    width, heads = config["d_model"], config["encoder_attention_heads"]
-    nodes: list[Any] = []
-    constants: list[TensorProto] = []
+    def __add__(self, other: Any) -> "Tensor":
+        return self.graph.op("Add", self, other)
 
-    def weight(name: str) -> np.ndarray:
-        with safe_open(source / "model.safetensors", "numpy") as file:  # reopened, so that its pages leave memory
-            return file.get_tensor(f"model.encoder.{name}").astype(np.float32)
+    def __mul__(self, other: Any) -> "Tensor":
+        return self.graph.op("Mul", self, other)
 
-    def constant(values: Any) -> str:
-        tensor = numpy_helper.from_array(np.ascontiguousarray(values), f"c{len(constants)}")
+    def __matmul__(self, other: Any) -> "Tensor":
+        return self.graph.op("MatMul", self, other)
+
+    def reshape(self, *shape: int) -> "Tensor":
+        return self.graph.op("Reshape", self, shape)
+
+    def transpose(self, *axes: int) -> "Tensor":
+        return self.graph.op("Transpose", self, perm=axes)
+
+
+class Graph:
+    """`network.Ops` that write nodes. ``integers`` makes the products 8-bit, which only a CPU can run."""
+
+    def __init__(self, checkpoint: Checkpoint, weights: BinaryIO, weights_name: str, *, integers: bool) -> None:
+        self.checkpoint, self._weights, self._weights_name, self._integers = checkpoint, weights, weights_name, integers
+        self._nodes: list[Any] = []
+        self._constants: list[TensorProto] = []
+        self._inputs: dict[str, Any] = {}
+        self._outputs: list[Any] = []
+
+    def product(self, x: Tensor, weight: np.ndarray) -> Tensor:
+        if not self._integers:
+            return x @ weight.T
+        # Each frame is scaled to its own range, so that one outlier does not cost the other frames their precision.
+        span = self.op("Sub", self.op("ReduceMax", x, axes=[-1]), self.op("ReduceMin", x, axes=[-1])) + 1e-6
+        zeros = np.zeros(len(weight), np.int8)  # optional, but ONNX Runtime 1.27 aborts without them
+        return self.op("DynamicQuantizeMatMul", self.op("Div", x, span), *Rounded.of(weight.T), zeros) * span
+
+    def embed(self, weight: np.ndarray, tokens: Tensor) -> Tensor:
+        return self.op("Cast", self.rows(weight.astype(np.float16), tokens), to=TensorProto.FLOAT)
+
+    def rows(self, table: np.ndarray, indices: Tensor) -> Tensor:
+        return self.op("Gather", table, indices)
+
+    def convolve(self, x: Tensor, weight: np.ndarray, bias: np.ndarray, stride: int) -> Tensor:
+        batch = self.op("Conv", x.reshape(1, weight.shape[1], -1), weight, bias, pads=[1, 1], strides=[stride])
+        return batch.reshape(len(weight), -1)
+
+    def standardize(self, x: Tensor) -> Tensor:
+        return self.op("LayerNormalization", x, np.ones(self.checkpoint.config["d_model"], np.float32))
+
+    def gelu(self, x: Tensor) -> Tensor:
+        return self.op("Gelu", x)
+
+    def softmax(self, x: Tensor) -> Tensor:
+        return self.op("Softmax", x)
+
+    def join(self, arrays: Sequence[Tensor], axis: int) -> Tensor:
+        return self.op("Concat", *arrays, axis=axis)
+
+    def zeros_before(self, bias: Tensor, keys: Tensor) -> Tensor:
+        missing = self.op("Sub", self.op("Shape", keys, start=2), self.op("Shape", bias, start=2))
+        return self.op("Pad", bias, self.op("Concat", [0, 0], missing, [0, 0, 0], axis=0))
+
+    def stack(self, layer: Callable[[Tensor, Values], tuple[Tensor, Any]], x: Tensor, layers: Any) -> tuple[Any, Any]:
+        collected = []
+        for values in layers:
+            x, more = layer(x, values)
+            collected.append(more)
+        return x, collected
+
+    def op(self, kind: str, *inputs: Any, name: str = "", **attributes: Any) -> Tensor:
+        names = [value.name if isinstance(value, Tensor) else self._constant(value) for value in inputs]
+        domain = "com.microsoft" if kind in ("Gelu", "DynamicQuantizeMatMul") else ""
+        name = name or f"n{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, names, [name], domain=domain, **attributes))
+        return Tensor(self, name)
+
+    def input(self, name: str, kind: int = TensorProto.FLOAT) -> Tensor:
+        self._inputs[name] = helper.make_tensor_value_info(name, kind, None)
+        return Tensor(self, name)
+
+    def output(self, name: str, tensor: Tensor) -> None:
+        self.op("Identity", tensor, name=name)
+        self._outputs.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
+
+    def save(self, path: Path) -> None:
+        graph = helper.make_graph(self._nodes, "whisper", list(self._inputs.values()), self._outputs, self._constants)
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        path.write_bytes(helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString())
+
+    def _constant(self, values: Any) -> str:
+        array = np.ascontiguousarray(values, np.float32 if isinstance(values, float) else None)
+        tensor = numpy_helper.from_array(array, f"c{len(self._constants)}")
         if len(data := tensor.raw_data) > _INLINE_BYTES:
-            weights.write(bytes(-weights.tell() % _PAGE))
+            self._weights.write(bytes(-self._weights.tell() % _PAGE))
             tensor = TensorProto(name=tensor.name, dims=tensor.dims, data_type=tensor.data_type)
             tensor.data_location = TensorProto.EXTERNAL
-            for key, value in ("location", weights_name), ("offset", weights.tell()), ("length", len(data)):
+            for key, value in ("location", self._weights_name), ("offset", self._weights.tell()), ("length", len(data)):
                 tensor.external_data.add(key=key, value=str(value))
-            weights.write(data)
-        constants.append(tensor)
+            self._weights.write(data)
+        self._constants.append(tensor)
         return tensor.name
 
-    def op(kind: str, *inputs: str, name: str = "", **attributes: Any) -> str:
-        domain = "com.microsoft" if kind in ("Gelu", "DynamicQuantizeMatMul") else ""
-        nodes.append(helper.make_node(kind, inputs, [name or f"n{len(nodes)}"], domain=domain, **attributes))
-        return nodes[-1].output[0]
 
-    def levelled(x: str) -> tuple[str, str]:
-        """Each frame scaled to its own range, so that one outlier does not cost the other frames their precision."""
-        if not integers:
-            return x, ""
-        span = op("Add", op("Sub", op("ReduceMax", x, axes=[-1]), op("ReduceMin", x, axes=[-1])), tiny)
-        return op("Div", x, span), span
+@dataclass(frozen=True)
+class _Values(Mapping[str, Any]):
+    """Read as the network asks for them, so that one matrix at a time is in memory."""
 
-    def linear(x: tuple[str, str], layer: str, *, bias: bool = True, name: str = "") -> str:
-        matrix = weight(f"{layer}.weight").T
-        if integers:
-            scale = np.abs(matrix).max(axis=0) / 127 + np.float32(1e-12)
-            rounded = constant(np.rint(matrix / scale).astype(np.int8))
-            zeros = constant(np.zeros(len(scale), np.int8))  # optional, but ONNX Runtime 1.27 aborts without them
-            product = op("Mul", op("DynamicQuantizeMatMul", x[0], rounded, constant(scale), zeros), x[1])
-        else:
-            product = op("MatMul", x[0], constant(matrix))
-        if not bias:
-            return op("Identity", product, name=name)
-        return op("Add", product, constant(weight(f"{layer}.bias")), name=name)
+    graph: Graph
+    depth: int
+    prefix: str = ""
 
-    def attention(queries: str, keys: str, values: str, bias: str) -> str:
-        """In plain operators: the runtime's fused one is wrong on WebGPU where there are more keys than queries."""
-        by_head = [op("Reshape", part, constant([1, -1, heads, width // heads])) for part in (queries, keys, values)]
-        queries, values = (op("Transpose", part, perm=[0, 2, 1, 3]) for part in by_head[::2])
-        products = op("MatMul", queries, op("Transpose", by_head[1], perm=[0, 2, 3, 1]))
-        scaled = op("Mul", products, constant(np.array([(width // heads) ** -0.5], np.float32)))
-        attended = op("MatMul", op("Softmax", op("Add", scaled, bias)), values)
-        return op("Reshape", op("Transpose", attended, perm=[0, 2, 1, 3]), constant([1, -1, width]))
+    def __getitem__(self, name: str) -> Any:
+        name = self.prefix + name
+        if name.endswith(".layers"):
+            return [_Values(self.graph, 0, f"{name}.{i}.") for i in range(self.depth)]
+        return self.graph.input(name) if name.endswith(_GIVEN) else self.graph.checkpoint[name]
 
-    def parameters(layer: str) -> tuple[str, str]:
-        return constant(weight(f"{layer}.weight")), constant(weight(f"{layer}.bias"))
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.graph.checkpoint.places)
 
-    def ports(shape: list[int | str] | None, *names: str) -> list[Any]:
-        return [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in names]
-
-    tiny = constant(np.array([1e-6], np.float32))
-    x = op("Gelu", op("Conv", "mel", *parameters("conv1"), pads=[1, 1]))
-    x = op("Transpose", op("Gelu", op("Conv", x, *parameters("conv2"), pads=[1, 1], strides=[2])), perm=[0, 2, 1])
-    length = op("Shape", x, start=1, end=2)
-    x = op("Add", x, op("Slice", constant(weight("embed_positions.weight")), constant([0]), length))
-    zeros_before = op("Concat", constant([0, 0, 0]), length, constant([0, 0, 0, 0]), axis=0)
-    inputs, outputs, taps = ports([1, config["num_mel_bins"], "samples"], "mel"), ports(None, "frames"), []
-    for i in range(max(layers)):
-        inputs += ports([1, "memory", width], f"k{i}", f"v{i}") + ports([1, heads, 1, "memory"], f"bias{i}")
-        outputs += ports(None, f"keys{i}", f"values{i}")
-        layer = f"layers.{i}"
-        h = levelled(op("LayerNormalization", x, *parameters(f"{layer}.self_attn_layer_norm")))
-        keys = op("Concat", linear(h, f"{layer}.self_attn.k_proj", bias=False, name=f"keys{i}"), f"k{i}", axis=1)
-        values = op("Concat", linear(h, f"{layer}.self_attn.v_proj", name=f"values{i}"), f"v{i}", axis=1)
-        attended = attention(linear(h, f"{layer}.self_attn.q_proj"), keys, values, op("Pad", f"bias{i}", zeros_before))
-        x = op("Add", x, linear(levelled(attended), f"{layer}.self_attn.out_proj"))
-        h = levelled(op("LayerNormalization", x, *parameters(f"{layer}.final_layer_norm")))
-        x = op("Add", x, linear(levelled(op("Gelu", linear(h, f"{layer}.fc1"))), f"{layer}.fc2"))
-        if i + 1 in layers:
-            taps.append(op("LayerNormalization", x, constant(np.ones(width, np.float32))))
-    op("Concat", *taps, axis=2, name="frames")
-    model = helper.make_model(
-        helper.make_graph(nodes, "encoder", inputs, outputs, constants),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],
-        ir_version=8,
-    )
-    graph_file.write_bytes(model.SerializeToString())
+    def __len__(self) -> int:
+        return len(self.graph.checkpoint.places)
 
 
-def cluster_memory(keys: np.ndarray, values: np.ndarray, heads: int, size: int) -> tuple[np.ndarray, ...]:
-    """Merge (T, D) keys and values into ``size`` clusters a head, by farthest-first choice of keys.
+def trace_encoder(graph: Graph, layers: Sequence[int]) -> None:
+    """Gives ``frames`` (T, width × layers), and then each layer's keys and values."""
+    encoder = AudioEncoder(graph, graph.checkpoint.config, _Values(graph, max(layers)), "encoder.")
+    _, found = encoder(graph.input("mel"), graph.input("positions", TensorProto.INT64))
+    graph.output("frames", graph.join([found[layer - 1][0] for layer in sorted(layers)], 1))
+    _output_layers(graph, PAST, [layer[1:] for layer in found])
 
-    A cluster's bias is the log of its size, so that it draws as much attention as its members did.
-    """
-    merged = []
-    for head_keys, head_values in zip(np.split(keys, heads, axis=1), np.split(values, heads, axis=1), strict=True):
-        squares = np.square(head_keys).sum(axis=1)
-        pick = np.square(head_keys - head_keys.mean(axis=0)).sum(axis=1).argmax()
-        nearest, cluster = np.full(len(keys), np.inf), np.zeros(len(keys), int)
-        for index in range(size):
-            distance = squares + squares[pick] - 2 * head_keys @ head_keys[pick]
-            cluster[distance < nearest] = index
-            nearest = np.minimum(nearest, distance)
-            pick = nearest.argmax()
-        members = np.eye(size, dtype=np.float32)[:, cluster]
-        sizes = members.sum(axis=1, keepdims=True) + np.float32(1e-9)
-        merged.append((members @ head_keys / sizes, members @ head_values / sizes, np.log(sizes.T)))
-    all_keys, all_values, biases = zip(*merged, strict=True)
-    return np.hstack(all_keys)[None], np.hstack(all_values)[None], np.array(biases)[None]
+
+def trace_listener(graph: Graph) -> None:
+    _output_layers(graph, HEARD, _decoder(graph).listen(graph.input("frames")))
+
+
+def trace_decoder(graph: Graph) -> None:
+    tokens, positions = (graph.input(name, TensorProto.INT64) for name in ("tokens", "positions"))
+    logits, past = _decoder(graph)(tokens, positions, graph.input("mask"))
+    graph.output("logits", logits)
+    _output_layers(graph, PAST, past)
+
+
+def _decoder(graph: Graph) -> TextDecoder:
+    config = graph.checkpoint.config
+    return TextDecoder(graph, config, _Values(graph, config["decoder_layers"]), "decoder.")
+
+
+def _output_layers(graph: Graph, names: Sequence[str], layers: Sequence[Sequence[Tensor]]) -> None:
+    for i, tensors in enumerate(layers):
+        for name, tensor in zip(names, tensors, strict=True):
+            graph.output(f"new.{i}.{name}", tensor)

@@ -21,6 +21,8 @@ REVISIONS = {
     "openai/whisper-small.en": "e8727524f962ee844a7319d92be39ac1bd25655a",
     "openai/whisper-large-v3-turbo": "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
 }
+_SIZES: tuple[str, ...] = ("d_model", "encoder_attention_heads", "num_mel_bins", "vocab_size")
+_SIZES += tuple(f"{side}_{size}" for side in ("encoder", "decoder") for size in ("layers", "ffn_dim"))
 
 
 def cache_folder() -> Path:
@@ -49,24 +51,46 @@ class Checkpoint:
 
     @classmethod
     def open(cls, name: str) -> "Checkpoint":
-        config, whole = source_file(name, "config.json"), source_file(name, "model.safetensors")
-        folder, places = config.parent, {}
+        config, whole = read_config(name), source_file(name, "model.safetensors")
+        places: dict[str, tuple[Path, str]] = {}
         try:
-            for path in [whole] if whole.exists() else sorted(folder.glob("model-*.safetensors")) or [whole]:
+            for path in [whole] if whole.exists() else sorted(whole.parent.glob("model-*.safetensors")) or [whole]:
                 with safe_open(path, "numpy") as file:
                     places |= {key.removeprefix("model."): (path, key) for key in file.keys()}  # noqa: SIM118
-            return cls(folder, json.loads(config.read_text(encoding="utf-8")), places)
-        except (SafetensorError, OSError, ValueError) as error:
-            raise MsdasrError(
-                f"{folder} is not a Whisper model ({error}). It needs config.json and model.safetensors, or its shards."
-            ) from error
+        except (SafetensorError, OSError) as error:
+            raise _not_whisper(whole.parent, str(error)) from error
+        return cls(whole.parent, config, places)
 
     def __getitem__(self, name: str) -> np.ndarray:
         import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16)
 
+        if name not in self.places:
+            raise _not_whisper(self.folder, f"it lacks {name}")
         path, key = self.places[name]
         with safe_open(path, "numpy") as file:  # reopened, so that its pages leave memory
-            return file.get_tensor(key).astype(np.float32)
+            tensor = file.get_tensor(key).astype(np.float32)
+        if not np.isfinite(tensor).all():
+            raise _not_whisper(self.folder, f"{name} holds values that are not finite")
+        return tensor
+
+
+def read_config(name: str) -> dict[str, int]:
+    """The network's sizes."""
+    path = source_file(name, "config.json")
+    try:
+        config = json.loads(path.read_text(encoding="utf-8"))
+        sizes = {key: config[key] for key in _SIZES}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise _not_whisper(path.parent, f"{path.name}: {error!r}") from error
+    if not all(type(size) is int and size > 0 for size in sizes.values()):
+        raise _not_whisper(path.parent, f"{path.name} gives a size that is no whole number")
+    return sizes
+
+
+def _not_whisper(folder: Path, cause: str) -> MsdasrError:
+    return MsdasrError(
+        f"{folder} is not a whole Whisper model ({cause}). It needs config.json, and model.safetensors or its shards."
+    )
 
 
 def source_file(name: str, file: str) -> Path:

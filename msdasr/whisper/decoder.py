@@ -1,0 +1,141 @@
+"""Whisper's decoder on the encoder's frames: how likely given texts are, and which texts are likely."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from msdasr.audio.samples import RATE
+from msdasr.errors import MsdasrError
+from msdasr.parallel import threads_for_one_task
+from msdasr.whisper import memory
+from msdasr.whisper.adapter import NO_CHANGE, Adapter
+from msdasr.whisper.encoder import Encoder
+from msdasr.whisper.mel import HOP, MAX_FRAMES
+from msdasr.whisper.network import HEARD, HIDDEN, PAST
+from msdasr.whisper.runtime import Session, converted, kept_arrays, runtime
+from msdasr.whisper.search import Guide, Hypothesis, Prefix, beam_search
+from msdasr.whisper.tokens import Tokens, sentence_case, spoken
+from msdasr.whisper.weights import read_config, weights_digest
+
+MAX_TOKENS = 220
+_TOKENS_AT_ONCE = 256  # each has a row of 50,000 probabilities
+_loading = threading.Lock()
+
+
+class Decoder:
+    def __init__(self, name: str, threads: int) -> None:
+        runtime()
+        from msdasr.whisper.graph import trace_decoder, trace_listener
+
+        self.config, self.tokens = read_config(name), Tokens(name)
+        self._listener = Session(converted(name, "cross-attention", trace_listener), threads, [])
+        self.step = Session(converted(name, "decoder", trace_decoder), threads, [])
+        self.memory = kept_arrays(name, "memory of the decoder", lambda: self._remember_padding(name, threads))
+
+    def listen(self, frames: np.ndarray, adapter: Adapter | None = None) -> "Heard":
+        """``frames`` end with the encoder's last layer, and were made with the same adapter."""
+        if len(frames) > MAX_FRAMES:
+            raise MsdasrError(f"Whisper hears at most {MAX_FRAMES * HOP // RATE} s at once. Cut the clip at a pause.")
+        values = (adapter or NO_CHANGE).inputs(self.config, "decoder")
+        heard = self._listen(frames, values | self.memory)
+        return Heard(self, values | self.by_layer(HEARD, heard), len(frames) * HOP / RATE)
+
+    def by_layer(self, names: Sequence[str], arrays: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+        keys = (f"decoder.layers.{i}.{name}" for i in range(self.config["decoder_layers"]) for name in names)
+        return dict(zip(keys, arrays, strict=True))
+
+    def _listen(self, frames: np.ndarray, values: dict[str, np.ndarray]) -> list[np.ndarray]:
+        return self._listener(values | {"frames": frames[:, -self.config["d_model"] :].astype(np.float32)})
+
+    def _remember_padding(self, name: str, threads: int) -> dict[str, np.ndarray]:
+        frames = Encoder(name, (self.config["encoder_layers"],), threads, []).full_window()[0]
+        values = memory.empty(self.config, "decoder", "encoder_attn") | NO_CHANGE.inputs(self.config, "decoder")
+        heard = self._listen(frames, values)
+        return memory.remember("decoder", "encoder_attn", heard[::3], heard[1::3])
+
+
+class Heard:
+    """One clip, as the decoder attends to it."""
+
+    def __init__(self, decoder: Decoder, values: dict[str, np.ndarray], seconds: float) -> None:
+        self._decoder, self._tokens, self._values, self._seconds = decoder, decoder.tokens, values, seconds
+
+    def score(self, texts: Sequence[str]) -> np.ndarray:
+        """The log-probability that the clip is each text and no more, whatever its case and punctuation."""
+        forms = [{self._tokens.encode(form)[:MAX_TOKENS] for form in _forms(text)} for text in texts]
+        scores: dict[Prefix, float] = {}
+        waiting = sorted(set().union(*forms))
+        while waiting:
+            count = max(1, int(np.searchsorted(np.cumsum([len(form) for form in waiting]), _TOKENS_AT_ONCE)))
+            scores |= self._score(waiting[:count])
+            waiting = waiting[count:]
+        return np.array([np.logaddexp.reduce([scores[form] for form in some]) for some in forms])
+
+    def search(
+        self, *, beam: int = 5, favoured: Sequence[str] = (), guide: Guide | None = None, margin: float = 8.0
+    ) -> list[Hypothesis]:
+        """The best texts, best first. One whose text is empty says that nothing was said."""
+        tree = TokenTree(self._decoder, self._values)
+        return beam_search(tree, self._tokens, self._seconds, beam=beam, favoured=favoured, guide=guide, margin=margin)
+
+    def _score(self, forms: Sequence[Prefix]) -> dict[Prefix, float]:
+        tokens = self._tokens
+        prefixes = sorted({form[:length] for form in forms for length in range(len(form) + 1)})
+        after = dict(zip(prefixes, TokenTree(self._decoder, self._values)(prefixes), strict=True))
+
+        def word_piece(row: np.ndarray, token: int, *, first: bool) -> float:
+            """Given that no comma comes first. A first word's cases are separate forms."""
+            if first or not tokens.starts_word(token):
+                return row[token]
+            either = np.logaddexp.reduce(row[list({token, tokens.other_case(token)})])
+            return min(0.0, either - np.log1p(-min(np.exp(row[tokens.comma]), 0.999)))
+
+        return {
+            form: sum(word_piece(after[form[:i]], token, first=not i) for i, token in enumerate(form))
+            + np.logaddexp.reduce(after[form][[*tokens.stops, tokens.end]])
+            for form in forms
+        }
+
+
+class TokenTree:
+    """Log-probabilities of the token after each prefix. A token's keys and values serve all that follow from it."""
+
+    def __init__(self, decoder: Decoder, values: dict[str, np.ndarray]) -> None:
+        self._decoder = decoder
+        self._values = values | memory.empty(decoder.config, "decoder", "self_attn")
+        self._places: dict[Prefix, int] = {}  # counted from the end, since new tokens go in front
+
+    def __call__(self, prefixes: Sequence[Prefix]) -> np.ndarray:
+        """None of ``prefixes`` may have been passed through before."""
+        tokens = self._decoder.tokens
+        paths = [tokens.prompt + prefix for prefix in prefixes]
+        new = sorted({path[:length] for path in paths for length in range(1, len(path) + 1)} - self._places.keys())
+        total = len(self._places) + len(new)
+        self._places |= {path: row - total for row, path in enumerate(new)}
+        mask = np.full((len(new), total), HIDDEN)
+        for row, path in enumerate(new):
+            mask[row, [self._places[path[:length]] for length in range(1, len(path) + 1)]] = 0
+        last, positions = np.array([[path[-1] for path in new], [len(path) - 1 for path in new]], np.int64)
+        logits, *past = self._decoder.step(self._values | {"tokens": last, "positions": positions, "mask": mask})
+        self._values |= self._decoder.by_layer(PAST, past)
+        logits = logits[[self._places[path] + total for path in paths], : tokens.end + 1]
+        logits -= logits.max(axis=1, keepdims=True)
+        return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
+
+
+def load_decoder(name: str) -> Decoder:
+    """It is converted once, and loaded once a process."""
+    with _loading:
+        return _load(name, weights_digest(name), threads_for_one_task())
+
+
+@cache
+def _load(name: str, digest: str, threads: int) -> Decoder:
+    return Decoder(name, threads)
+
+
+def _forms(text: str) -> set[str]:
+    lower = spoken(text).lower()
+    return {lower, sentence_case(lower)}
