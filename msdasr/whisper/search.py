@@ -94,7 +94,8 @@ def beam_search(
             text = tokens.decode(path.tokens)
             key, closed = spoken(text).lower(), not text[-1:].isalnum()
             fits = len(key) <= LETTERS_A_SECOND * seconds and not _LOOP.search(f" {key}")
-            if key and fits and path.score > reached.get((key, closed), -np.inf):
+            spelling = path.matches and not tokens.dictated[path.tokens[-1]]  # a favoured name, byte by byte
+            if fits and (spelling or (key and path.score > reached.get((key, closed), -np.inf))):
                 reached[key, closed] = path.score
                 live.append(path)
         if not live:
