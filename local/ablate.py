@@ -2,7 +2,7 @@
 
 import argparse
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from msdasr.experiment.stages import run_experiment
 from msdasr.parallel import workers
 from msdasr.scoring.significance import mcnemar
 from msdasr.scoring.wer import Counts, count_errors, pool
-from msdasr.settings import read_settings, updated
+from msdasr.settings import Settings, read_settings, updated
 
 CASES = (WORDS, "10"), (WORDS, "100"), (COMMANDS, ALL)
 QUICK = {"protocol": {"sizes": [10, 100], "draws": 1, "full": False}}
@@ -33,7 +33,7 @@ PARTS: dict[str, dict[str, Any]] = {
     "pauses inside words": {"decoding": {"pause_cost": OFF}},
     "false starts and repeats": {"decoding": {"restart_cost": OFF}},
     "microphone correction": {"decoding": {"channel_prior": OFF}},
-    "the MFCC partner": {"decoding": {"partner_weight": 0}},
+    "the stream of MFCCs": {"scorers": {"mfcc": {"weight": 0}}},
 }
 MFCC_PARTS: dict[str, dict[str, Any]] = {
     "LDA": {"model": {"lda_dim": 0}},
@@ -44,19 +44,27 @@ MFCC_PARTS: dict[str, dict[str, Any]] = {
 }
 
 
+def without(settings: Settings, changes: dict[str, Any]) -> Settings:
+    """The change is made in every HMM of the model, not in the first alone."""
+    own = {key: value for key, value in changes.items() if key != "scorers"}
+    scorers = tuple(replace(scorer, conf=scorer.conf and updated(scorer.conf, own)) for scorer in settings.scorers)
+    return updated(replace(settings, scorers=scorers), changes)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--typical", type=Path, required=True)
     parser.add_argument("--corpus", type=Path, required=True)
     parser.add_argument("--conf", default="mfcc")
     parser.add_argument("--exp", type=Path, default="exp/ablation", help="its results are overwritten")
+    parser.add_argument("--only", nargs="*", default=[""], metavar="WORD", help="the rows that hold one of these")
     args = parser.parse_args()
     whole = updated(read_settings(args.conf), QUICK)
     parts = PARTS | MFCC_PARTS if whole.front_end.kind == "mfcc" else PARTS
 
     def run(changes: dict[str, Any]) -> list[list[Counts]]:
         with workers() as mapper:
-            run_experiment(args.exp, updated(whole, changes), (args.typical, args.corpus), mapper)
+            run_experiment(args.exp, without(whole, changes), (args.typical, args.corpus), mapper)
         rows = [row for row in read_table(args.exp / "clips.tsv") if row["listed"] == "1"]
         return [
             [count_errors(row["said"], row.get("heard", "")) for row in rows if (row["task"], row["n"]) == case]
@@ -67,7 +75,7 @@ def main() -> None:
     print("| WER (p) without | words, N = 10 | words, N = 100 | commands |\n|---|---|---|---|")
     print(f"| nothing | {' | '.join(f'{pool(clips).wer:.1f}' for clips in base)} |", flush=True)
     for name, changes in parts.items():
-        if updated(whole, changes) == whole or (name.startswith("LDA found") and not whole.model.kept_dim):
+        if without(whole, changes).listed == whole.listed or not any(word in name for word in args.only):
             continue
         pairs = zip(run(changes), base, strict=True)
         cells = (f"{pool(ours).wer:.1f} ({p_value(mcnemar(ours, theirs).p)})" for ours, theirs in pairs)

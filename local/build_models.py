@@ -35,7 +35,9 @@ def main() -> None:
     with workers() as mapper:
         for name in args.names:
             model = train(clips, read_settings(name), mapper, args.cache / name)
-            replace(model, discriminant=None).save(SHIPPED / f"{name}.msdasr")
+            replace(model, scorers=(replace(model.hmm, discriminant=None), *model.scorers[1:])).save(
+                SHIPPED / f"{name}.msdasr"
+            )
 
 
 if __name__ == "__main__":

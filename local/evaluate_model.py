@@ -17,6 +17,7 @@ from msdasr.corpus.read import read_corpus
 from msdasr.experiment.clips import StoredClip, corpus_clips
 from msdasr.experiment.plan import ALL, COMMANDS, WORDS, Sitting, sittings
 from msdasr.experiment.splits import make_tasks
+from msdasr.features.cache import FeatureCache
 from msdasr.models import load_models
 from msdasr.parallel import workers
 from msdasr.recognition.phrases import PhraseDecoder
@@ -29,13 +30,13 @@ Heard = list[tuple[str, Result]]  # what was said, and the result with rejection
 
 
 def hear(decoder: PhraseDecoder, clips: Sequence[StoredClip]) -> Heard:
-    return [(clip.text, decoder.decode(clip.take().clip, reject=True, alternatives=1)) for clip in clips]
+    return [(clip.text, decoder.decode(clip.clip(), reject=True, alternatives=1)) for clip in clips]
 
 
 def sit(models: ModelSet, clips: dict[str, StoredClip], sitting: Sitting) -> tuple[Heard, Heard, list[bool]]:
     """The test clips, the other words, and whether each take was called suspect."""
     takes, tests, others = ([clips[c.id] for c in some] for some in (sitting.enroll, sitting.test, sitting.other))
-    enrolled = models.enroll([take.take() for take in takes], [take.measures for take in takes])
+    enrolled = models.enroll([take.take() for take in takes], lambda: [take.measures for take in takes])
     decoder = PhraseDecoder(enrolled.model, sitting.vocabulary)
     return hear(decoder, tests), hear(decoder, others), [take.id in enrolled.suspects for take in takes]
 
@@ -55,7 +56,6 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default="exp/card", help="keeps the features for the next run")
     args = parser.parse_args()
     models = load_models(args.model)
-    front_end = models.baseline.settings.front_end
     torgo = read_corpus(args.data / "torgo", need={"text", "speaker", "severity"})
     planned = list(sittings(make_tasks(args.data / "torgo", torgo, draws=1), PROTOCOL))
     typical = read_corpus(args.data / "speech-commands")
@@ -63,7 +63,7 @@ def main() -> None:
     said = [c for c in typical if c.columns["kind"] == "command" and c.speaker.startswith(HELD_OUT_COMMAND_IDS)]
     used = list({c.id: c for s in planned for c in (*s.enroll, *s.test, *s.other, *said, *noise)}.values())
     with workers() as mapper:
-        clips, _ = corpus_clips(used, front_end, (), mapper, args.cache / front_end.kind)
+        clips, _ = corpus_clips(used, models.baseline.front_ends, (), mapper, FeatureCache(args.cache))
         done = list(zip(planned, mapper(partial(sit, models, clips), planned), strict=True))
 
     def pooled(task: str, n: str, part: int) -> list:

@@ -90,7 +90,6 @@ class Decoding:
     early_pauses: bool = False  # allow pauses in the search of the whole list too, which is slower
     channel_prior: float = math.inf  # frames; below inf, each clip's cepstra are corrected for its microphone
     template_cost: float = 3.0  # a frame, for a phrase heard through its own recording; inf turns that off
-    partner_weight: float = 0.0  # of the partner model's log-likelihood, in ranking phrases
     false_accepts: float = 0.045  # of unlisted words in calibration; a new speaker's come out up to twice as many
 
 
@@ -128,10 +127,20 @@ FEW_WORDS = Policy(
 
 
 @dataclass(frozen=True)
+class ScorerSettings:
+    """One ``[scorers.NAME]`` table."""
+
+    name: str
+    kind: str = "hmm"  # a module in recognition/scorers
+    weight: float = 1.0  # of its stream's log-likelihood; 0 leaves the scorer out
+    stream: str = ""  # an earlier scorer, whose features and scale this one shares; by default its own
+    conf: "Settings | None" = None  # by default, the settings that list it
+
+
+@dataclass(frozen=True)
 class Settings:
     lexicon: str = "cmudict"
     seed: int = 0
-    partner: str = ""  # with the encoder: the settings of an MFCC model that is trained and adapted beside this one
     front_end: FrontEnd = field(default_factory=FrontEnd)
     augment: Augmentation = field(default_factory=Augmentation)
     model: Size = field(default_factory=Size)
@@ -139,17 +148,25 @@ class Settings:
     speaker: Policy = FEW_WORDS
     decoding: Decoding = field(default_factory=Decoding)
     protocol: Protocol = field(default_factory=Protocol)
+    scorers: tuple[ScorerSettings, ...] = (ScorerSettings("hmm"), ScorerSettings("templates", "templates", 1.0, "hmm"))
 
     def to_json(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
 
-    def of_partner(self) -> "Settings | None":
-        if not self.partner:
-            return None
-        own = _apply_file(Settings(), _find(self.partner, Path()), 0)
-        if (self.front_end.kind, own.front_end.kind) != ("encoder", "mfcc"):
-            raise MsdasrError('A partner is an MFCC model beside an encoder model. For none, write partner = "".')
-        return dataclasses.replace(own, lexicon=self.lexicon, seed=self.seed, partner="")
+    @property
+    def listed(self) -> "dict[ScorerSettings, Settings]":
+        """The scorers that count, in order, each with the settings that it goes by."""
+        counted = {scorer.name for scorer in self.scorers if scorer.weight}
+        shared: dict[str, Any] = {"lexicon": self.lexicon, "seed": self.seed, "scorers": ()}
+        return {
+            dataclasses.replace(scorer, conf=None): dataclasses.replace(scorer.conf or self, **shared)
+            for scorer in self.scorers
+            if {scorer.name, scorer.stream or scorer.name} <= counted
+        }
+
+    @property
+    def front_ends(self) -> tuple[FrontEnd, ...]:
+        return tuple({own.front_end.name: own.front_end for own in self.listed.values()}.values())
 
 
 def read_settings(*specs: str | Path) -> Settings:
@@ -157,16 +174,25 @@ def read_settings(*specs: str | Path) -> Settings:
     settings = Settings()
     for spec in specs:
         settings = _apply_file(settings, _find(str(spec), Path()), 0)
-    if settings.front_end.kind == "encoder" and not (settings.augment.words and settings.model.lda_dim):
+    if settings.scorers[0] != Settings().scorers[0]:
+        raise MsdasrError("The first scorer is the HMM that the other sections describe. Leave [scorers.hmm] out.")
+    heads = list[str]()
+    for scorer in settings.scorers:
+        if scorer.stream and scorer.stream not in heads:
+            raise UnknownChoiceError(f"scorers.{scorer.name}.stream", scorer.stream, heads)
+        heads += [] if scorer.stream else [scorer.name]
+    for own in settings.listed.values():
+        _check_together(own)
+    return settings
+
+
+def _check_together(settings: Settings) -> None:
+    if settings.front_end.kind != "mfcc" and not (settings.augment.words and settings.model.lda_dim):
         raise MsdasrError('The encoder needs augment.words and model.lda_dim above 0. Start from base = "encoder".')
-    if settings.front_end.kind == "encoder" and settings.decoding.channel_prior < math.inf:
+    if settings.front_end.kind != "mfcc" and settings.decoding.channel_prior < math.inf:
         raise MsdasrError("decoding.channel_prior corrects cepstra. Leave it at inf with the encoder.")
     if settings.model.kept_dim and not 0 < settings.model.lda_dim <= settings.model.kept_dim:
         raise MsdasrError("With model.kept_dim, model.lda_dim must be above 0 and no larger.")
-    if partner := settings.of_partner():
-        own = {name: getattr(settings.front_end, name) for name in ("kind", "trim", "encoder", "layers")}
-        return dataclasses.replace(settings, front_end=dataclasses.replace(partner.front_end, **own, add_mfcc=True))
-    return settings
 
 
 def updated(section: T, values: Mapping[str, Any], prefix: str = "") -> T:
@@ -180,12 +206,29 @@ def updated(section: T, values: Mapping[str, Any], prefix: str = "") -> T:
                      for f in dataclasses.fields(kind) if f.name == key]  # fmt: skip
             raise UnknownChoiceError("setting", prefix + name, inner or [prefix + hint for hint in hints])
         if dataclasses.is_dataclass(hints[key]):
-            if not isinstance(value, Mapping):
-                raise MsdasrError(f"'{prefix}{key}' is a section. Write [{prefix}{key}] above its settings.")
-            changes[key] = updated(getattr(section, key), value, f"{prefix}{key}.")
+            changes[key] = updated(getattr(section, key), _section(value, prefix + key), f"{prefix}{key}.")
+        elif key == "scorers":
+            changes[key] = _with_scorers(getattr(section, key), _section(value, key))
+        elif key == "conf" and isinstance(value, Settings):
+            changes[key] = value
         else:
             changes[key] = _checked(value, hints[key], prefix + key)
     return dataclasses.replace(section, **changes)  # type: ignore[type-var]
+
+
+def _section(value: Any, name: str) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise MsdasrError(f"'{name}' is a section. Write [{name}] above its settings.")
+    return value
+
+
+def _with_scorers(scorers: tuple[ScorerSettings, ...], tables: Mapping[str, Any]) -> tuple[ScorerSettings, ...]:
+    """A table changes the scorer of its name, or adds one at the end."""
+    named = {scorer.name: scorer for scorer in scorers}
+    for name, table in tables.items():
+        values = {**_section(table, f"scorers.{name}"), "name": name}
+        named[name] = updated(named.get(name, ScorerSettings(name)), values, f"scorers.{name}.")
+    return tuple(named.values())
 
 
 def _checked(value: Any, kind: Any, name: str) -> Any:
@@ -207,8 +250,8 @@ def _checked(value: Any, kind: Any, name: str) -> Any:
             raise MsdasrError(f"The setting '{name}' is over its limit of {limit:,}.")
         return kind(value)
     if type(value) is not kind:
-        wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text in quotes"}[kind]
-        raise MsdasrError(f"The setting '{name}' must be {wanted}, not {value!r}.")
+        wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text in quotes"}
+        raise MsdasrError(f"The setting '{name}' must be {wanted.get(kind, 'a file in quotes')}, not {value!r}.")
     return value
 
 
@@ -228,9 +271,11 @@ def _apply_file(settings: Settings, path: Path, depth: int) -> Settings:
         raise MsdasrError(f'{path}: {error}. Settings are TOML, as in leaves = 2000 or kind = "mfcc".') from error
     if "base" in values:
         settings = _apply_file(settings, _find(str(values.pop("base")), path.parent), depth + 1)
-    for key in "lexicon", "partner":
-        if isinstance(name := values.get(key), str) and (path.parent / name).is_file():
-            values[key] = str(path.parent / name)
+    if isinstance(name := values.get("lexicon"), str) and (path.parent / name).is_file():
+        values["lexicon"] = str(path.parent / name)
+    for table in values["scorers"].values() if isinstance(values.get("scorers"), dict) else ():
+        if isinstance(table, dict) and isinstance(table.get("conf"), str):
+            table["conf"] = _apply_file(Settings(), _find(table["conf"], path.parent), depth + 1)
     try:
         return updated(settings, values)
     except MsdasrError as error:

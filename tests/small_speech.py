@@ -1,6 +1,6 @@
 """A few minutes of synthesized speech and a small model trained on it, made once for all tests that ask."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -25,6 +25,10 @@ class Speech:
 
     folder: Path
     model: Model
+
+
+def with_hmm(model, **changes):
+    return replace(model, scorers=(replace(model.hmm, **changes), *model.scorers[1:]))
 
 
 def say(text, rng, voice="m1", before=0.15):

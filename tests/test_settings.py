@@ -1,14 +1,14 @@
 import pytest
 
 from msdasr.errors import MsdasrError
-from msdasr.settings import RESOURCES, Settings, read_settings, updated
+from msdasr.settings import RESOURCES, read_settings
 
 
-def test_every_shipped_file_reads_and_survives_json():
+def test_every_shipped_file_reads():
     files = [*RESOURCES.glob("conf/*.toml"), *RESOURCES.glob("recipes/*/settings.toml")]
     assert len(files) >= 8
     for settings in map(read_settings, files):
-        assert updated(Settings(), settings.to_json()) == settings
+        assert [entry.name for entry in settings.listed][:2] == ["hmm", "templates"]
 
 
 def test_a_file_from_windows_builds_on_its_base(tmp_path):
@@ -36,6 +36,10 @@ def test_a_file_from_windows_builds_on_its_base(tmp_path):
         ('base = "my"', "nested"),
         ('base = "minni"', "conf/mini"),
         ('[front_end]\nkind = "encoder"', "augment.words"),
+        ("[scorers.hmm]\nweight = 0", "first scorer"),
+        ('[scorers.more]\nstream = "hm"', "Did you mean 'hmm'"),
+        ("[scorers.more]\nconf = 3", "a file in quotes"),
+        ('scorers = "mfcc"', "is a section"),
     ],
 )
 def test_mistakes_are_named(tmp_path, text, message):

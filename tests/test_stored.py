@@ -42,11 +42,11 @@ def test_an_export_holds_the_same_recordings(profile, tmp_path):
         np.testing.assert_array_equal(read_audio(again.audio_path(take.id)), read_audio(profile.audio_path(take.id)))
 
 
-def test_an_encoder_model_opens_with_its_partner(profile, tmp_path, monkeypatch):
+def test_an_encoder_model_opens_with_its_second_stream(profile, tmp_path, monkeypatch):
     write_whisper(tmp_path)
     monkeypatch.setenv("MSDASR_ENCODER", str(tmp_path))
     recognizer = msdasr.Recognizer(STORED / "encoder.msdasr", phrases=PHRASES)
-    assert recognizer.model.partner.settings.front_end.kind == "mfcc"
+    assert [front_end.kind for front_end in recognizer.model.front_ends] == ["tandem", "mfcc"]
     assert heard(recognizer, profile) == PHRASES[:2]
 
 

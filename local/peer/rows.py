@@ -40,7 +40,7 @@ def _train(bench: Bench, data: str, conf: str) -> dict[str, Any]:
     sides = interleave(
         bench.runs, {"kaldi": partial(bench.train_kaldi, data, conf), "msdasr": partial(bench.train_msdasr, data, conf)}
     )
-    gmms = Model.load(bench.kaldi.home / f"{conf}.msdasr").acoustic.gmms
+    gmms = Model.load(bench.kaldi.home / f"{conf}.msdasr").hmm.acoustic.gmms
     sides["msdasr"] |= {"peak_mb": round(max(bench.peaks[-bench.runs :])), "size": (gmms.num_pdfs, len(gmms.weights))}
     sides["msdasr"]["wer"] = bench.wer(commands, bench.recognize(commands, conf, "--words", word_list))
     heard = decode(bench.kaldi, commands, bench.word_list_graph("commands", word_list, conf), conf, WORD_SEARCH)

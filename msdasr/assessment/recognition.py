@@ -76,10 +76,12 @@ def recognize(model: Model, clips: Mapping[Utterance, np.ndarray]) -> Recognitio
 
 def _loglikes(model: Model, clip: Clip, prompt: Sequence[Word]) -> np.ndarray:
     """Of each frame that aligns to a phone of the prompt."""
-    acoustic, frames = model.acoustic, model.projection(clip.frames)
+    if not clip.has_speech:
+        return np.zeros(0)
+    acoustic, frames = model.hmm.acoustic, model.hmm.projected(clip)
     graph = expand(transcript(prompt), acoustic.tree)
-    pdfs = search(acoustic, graph, frames, beam=model.settings.decoding.beam, trace_states=True).alignment().pdfs
-    spoken = (pdfs >= 0) & ~acoustic.silent_pdfs[pdfs] & clip.has_speech
+    pdfs = search(acoustic, graph, frames, beam=model.hmm.decoding.beam, trace_states=True).alignment().pdfs
+    spoken = (pdfs >= 0) & ~acoustic.silent_pdfs[pdfs]
     return acoustic.gmms.log_likelihoods(frames)[spoken, pdfs[spoken]].astype(np.float64)
 
 

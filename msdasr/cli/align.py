@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     utterances, model = read_corpus(args.data, need={"text"}, allow_pipes=args.allow_pipes), model_from(args)
     args.output.mkdir(parents=True, exist_ok=True)
     with workers(args.nj) as mapper:
-        pauses = Disfluency(pause=model.disfluency.pause)  # with restarts, a word could have several beginnings
+        pauses = Disfluency(pause=model.hmm.disfluency.pause)  # with restarts, a word could have several beginnings
         clips = analyse_corpus(model, utterances, mapper, align=True, disfluency=pauses)
         count = write_alignments(model, clips, args.output)
     log.info(f"Wrote words.ctm, phones.ctm and TextGrids for {count} of {len(utterances)} clips in {args.output}.")

@@ -84,7 +84,7 @@ def _import(args: argparse.Namespace) -> None:
     settings = settings_from(args, args.conf or "mini")
     model = import_model(args.folder, args.mfcc_config, settings, phone_table=args.phones, transform=transform)
     model.save(args.output)
-    gmms = model.acoustic.gmms
+    gmms = model.hmm.acoustic.gmms
     log.info(f"Wrote {args.output}: {gmms.num_pdfs:,} tied states and {len(gmms.weights):,} Gaussians.")
 
 
@@ -152,14 +152,14 @@ def _recognize(args: argparse.Namespace) -> None:
     from msdasr.features.front_end import Clip
     from msdasr.kaldi.archives import read_matrices
     from msdasr.recognition.phrases import PhraseDecoder
-    from msdasr.settings import updated
     from msdasr.text.phrases import read_phrases
 
     model = model_from(args)
-    as_they_are = updated(model.settings, {"decoding": {"channel_prior": np.inf}})  # 'features' has corrected them
-    decoder = PhraseDecoder(replace(model, settings=as_they_are, partner=None), read_phrases(args.words))
-    dim = len(model.projection.matrix) // (2 * model.projection.context + 1)
+    hmm = replace(model.hmm, decoding=replace(model.hmm.decoding, channel_prior=np.inf))  # 'features' corrected them
+    stream = (hmm, *(scorer for scorer in model.scorers if scorer.entry.stream == hmm.entry.name))
+    decoder = PhraseDecoder(replace(model, scorers=stream), read_phrases(args.words))
+    dim = len(hmm.projection.matrix) // (2 * hmm.projection.context + 1)
     for key, frames in progress(read_matrices(args.archive), "Recognizing"):
         if len(frames) and (frames.shape[1] != dim or not np.isfinite(frames).all()):
             raise MsdasrError(f"{args.archive}: '{key}' should have {dim} finite values a frame, before any deltas.")
-        print(f"{key} {decoder.decode(Clip(frames, has_speech=len(frames) > 0)).text}".rstrip())
+        print(f"{key} {decoder.decode(Clip({hmm.front_end.name: frames} if len(frames) else {})).text}".rstrip())

@@ -1,22 +1,23 @@
-"""The corpus's clips through the front end, stored once and read by every later stage."""
+"""The corpus's clips through the front ends, stored once and read by every later stage."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache as remembered
 from functools import partial
-from pathlib import Path
-from typing import Any
+from itertools import islice
 
 import numpy as np
 
+from msdasr.audio.activity import has_speech
 from msdasr.audio.samples import RATE, AudioError
 from msdasr.corpus.loading import try_load
 from msdasr.corpus.records import Utterance
-from msdasr.features.cache import Span, audio_identity, cached, fingerprint, prune
-from msdasr.features.front_end import Clip, FrontEnd
+from msdasr.features.cache import FeatureCache, Made, audio_digest
+from msdasr.features.front_end import Clip, FrontEnd, analyse
+from msdasr.features.stored import Span, Stored
 from msdasr.hmm.shards import Mapper
 from msdasr.progress import progress
-from msdasr.recognition.enrollment import Take
-from msdasr.settings import Settings
+from msdasr.recognition.scorer import Take
 from msdasr.severity.measures import ClipMeasures, measure_clip
 
 SHARD_CLIPS = 150
@@ -26,54 +27,73 @@ SHARD_CLIPS = 150
 class StoredClip:
     id: str
     text: str
-    frames: Span
-    has_speech: bool
     measures: ClipMeasures
-    copies: tuple[Span, ...]  # at other speeds, for training only
+    speeds: Sequence[Mapping[str, Span]]  # its frames by front end's name, then its copies'; none without speech
+
+    def clip(self) -> Clip:
+        return Clip({name: span() for frames in self.speeds[:1] for name, span in frames.items()})
 
     def take(self) -> Take:
-        return Take(self.id, self.text, Clip(self.frames(), has_speech=self.has_speech))
+        return Take(self.id, self.text, self.clip())
 
 
-def in_training(utterances: Sequence[Utterance], settings: Settings) -> list[Utterance]:
-    """Those that adapt models to the corpus."""
+def words_if_most(utterances: Sequence[Utterance]) -> list[Utterance]:
+    """Only the single words, where they are at least half of the clips."""
     single = [utterance for utterance in utterances if len(utterance.words) == 1]
-    return list(utterances) if settings.groups.sentences or 2 * len(single) < len(utterances) else single
+    return single if 2 * len(single) >= len(utterances) else list(utterances)
 
 
 def corpus_clips(
-    utterances: Sequence[Utterance], front_end: FrontEnd, speeds: Sequence[float], mapper: Mapper, folder: Path
+    utterances: Sequence[Utterance],
+    front_ends: Sequence[FrontEnd],
+    speeds: Sequence[float],
+    mapper: Mapper,
+    cache: FeatureCache,
 ) -> tuple[dict[str, StoredClip], list[str]]:
     """The usable clips by id, and what is wrong with the others."""
     groups = [utterances[first : first + SHARD_CLIPS] for first in range(0, len(utterances), SHARD_CLIPS)]
-    results = mapper(partial(_analyse, front_end, tuple(speeds), folder), groups)
-    clips, problems, files = {}, [], []
-    for group, (stored, notes) in zip(groups, progress(results, "Features", len(groups)), strict=True):
-        files += stored.values()
-        spans = iter(stored["frames"].spans() if stored else ())
-        for utterance, note in zip(group, notes, strict=True):
-            if isinstance(note, str):
-                problems.append(note)
-                continue
-            own, *copies = (next(spans) for _ in range(1 + len(speeds)))
-            measures = ClipMeasures(np.array(note[1]))
-            clips[utterance.id] = StoredClip(utterance.id, utterance.text, own, note[0], measures, tuple(copies))
-    prune(folder, "clips-", files)
+    trimmed_alike = [replace(front_end, trim=front_ends[0].trim) for front_end in front_ends]
+    results = progress(mapper(partial(_analyse, trimmed_alike, tuple(speeds), cache), groups), "Features", len(groups))
+    clips, problems, files = dict[str, StoredClip](), list[str](), list[Stored]()
+    for found, its_files in results:
+        clips |= {clip.id: clip for clip in found if isinstance(clip, StoredClip)}
+        problems += [problem for problem in found if isinstance(problem, str)]
+        files += its_files
+    cache.prune("clips", files)
     return clips, problems
 
 
-def _analyse(front_end: FrontEnd, speeds: tuple[float, ...], folder: Path, utterances: Sequence[Utterance]) -> Any:
-    def make() -> tuple[dict[str, list[np.ndarray]], list[Any]]:
+def _analyse(
+    front_ends: Sequence[FrontEnd], speeds: tuple[float, ...], cache: FeatureCache, utterances: Sequence[Utterance]
+) -> tuple[list[StoredClip | str], list[Stored]]:
+    """Each front end has its own entry, so that adding or dropping one leaves the others' work standing."""
+    read = remembered(lambda: [*map(try_load, utterances)])
+
+    def measures() -> Made:
+        sums = [np.zeros((0, 6)) if isinstance(s, AudioError) else measure_clip(s).power_sums for s in read()]
+        return {"sums": sums}, [str(s) if isinstance(s, AudioError) else "" if has_speech(s) else None for s in read()]
+
+    def frames(front_end: FrontEnd) -> Made:
         import soxr
 
-        frames, notes = list[np.ndarray](), list[Any]()
-        for samples in map(try_load, utterances):
-            if isinstance(samples, AudioError):
-                notes.append(str(samples))
-                continue
-            clip = front_end.analyse(samples)
-            frames += clip.frames, *(front_end.analyse(soxr.resample(samples, RATE * v, RATE)).frames for v in speeds)
-            notes.append((clip.has_speech, measure_clip(samples).power_sums.tolist()))
-        return {"frames": frames} if frames else {}, notes
+        spoken = (
+            samples
+            for samples, note in zip(read(), notes, strict=True)
+            if note == "" and isinstance(samples, np.ndarray)
+        )
+        copies = (soxr.resample(s, RATE * speed, RATE) if speed != 1 else s for s in spoken for speed in (1, *speeds))
+        made = [analyse([front_end], samples, even_silent=True).frames[front_end.name] for samples in copies]
+        return {front_end.name: made} if made else {}, None
 
-    return cached(folder, "clips-" + fingerprint(front_end, speeds, [*map(audio_identity, utterances)]), make)
+    audio = [(utterance.id, audio_digest(utterance)) for utterance in utterances]
+    measured, notes = cache.fetch("clips", audio, (), measures)  # a note is the error, "" for speech, or None
+    stored: dict[str, Stored] = {}
+    for front_end in front_ends:
+        stored |= cache.fetch("clips", (speeds, audio), [front_end], partial(frames, front_end))[0]
+    spans = (dict(zip(stored, its, strict=True)) for its in zip(*(s.spans() for s in stored.values()), strict=True))
+    found = [
+        note
+        or StoredClip(u.id, u.text, ClipMeasures(np.array(sums)), [*islice(spans, (1 + len(speeds)) * (note == ""))])
+        for u, note, sums in zip(utterances, notes, measured["sums"].clips(), strict=True)
+    ]
+    return found, [*measured.values(), *stored.values()]

@@ -7,10 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from msdasr.corpus.records import Utterance
-from msdasr.experiment.clips import StoredClip
+from msdasr.experiment.clips import StoredClip, words_if_most
 from msdasr.experiment.plan import ALL, COMMANDS, Training
 from msdasr.experiment.setup import EVERYONE, Setup, load_model
-from msdasr.features.cache import Span
 from msdasr.progress import log, progress
 from msdasr.recognition.confidence import Trial, calibrate
 from msdasr.recognition.enrollment import enroll
@@ -21,7 +20,7 @@ from msdasr.severity.classifier import Observation, observe, train_classifier
 from msdasr.severity.levels import LEVELS, MILD, MODELS, UNIVERSAL, trains
 from msdasr.severity.model_set import ModelSet
 from msdasr.storage import write_text
-from msdasr.training.groups import adapt_to_group
+from msdasr.training.groups import Said, adapt_to_group
 from msdasr.training.typical import train
 
 DECISIONS = "classifier/decisions.json"
@@ -49,7 +48,7 @@ def adapt_environment(setup: Setup) -> None:
         log.info(note)
     else:
         controls = [clip for clip in setup.training_clips if clip.speaker in setup.controls]
-        model = adapt_to_group(model, _said(setup, controls, copies=False), "environment")
+        model = adapt_to_group(model, _said(setup, controls, copies=False), setup.settings, "environment")
     model.save(setup.baseline)
 
 
@@ -83,19 +82,27 @@ def train_severity_models(setup: Setup) -> None:
     list(progress(done, "Models", len(jobs)))
 
 
-def _severity_models(baseline: Path, settings: Settings, said: dict[Path, list[tuple[str, Span]]]) -> None:
+def _severity_models(baseline: Path, settings: Settings, said: dict[Path, Said]) -> None:
     """The universal model comes first."""
     start = load_model(baseline, settings)
     for place, (path, clips) in enumerate(said.items()):
-        model = replace(adapt_to_group(start, clips, "severity"), discriminant=None)
+        model = _without_statistics(adapt_to_group(start, clips, settings, "severity"))
         model.save(path)
         if not place and settings.groups.from_universal:
             start = model
 
 
-def _said(setup: Setup, utterances: Sequence[Utterance], *, copies: bool) -> list[tuple[str, Span]]:
-    usable = [clip for clip in setup.stored(utterances) if clip.has_speech and len(clip.frames)]
-    return [(clip.text, span) for clip in usable for span in (clip.frames, *(clip.copies if copies else ()))]
+def _said(setup: Setup, utterances: Sequence[Utterance], *, copies: bool) -> Said:
+    return [
+        (clip.text, frames)
+        for clip in setup.stored(utterances)
+        for frames in clip.speeds[: None if copies else 1]
+        if all(map(len, frames.values()))
+    ]
+
+
+def _without_statistics(model: Model) -> Model:
+    return replace(model, scorers=(replace(model.hmm, discriminant=None), *model.scorers[1:]))
 
 
 def classify(setup: Setup) -> None:
@@ -103,9 +110,10 @@ def classify(setup: Setup) -> None:
 
     What is learned of one speaker here comes from the baseline, which has heard no speaker with dysarthria.
     """
-    baseline = replace(load_model(setup.baseline, setup.settings), discriminant=None)
-    single = [clip for clip in setup.training_clips if len(clip.words) == 1] or setup.training_clips
-    learnable = [clip for clip in single if setup.levels[clip.speaker] and clip.id in setup.clips]
+    baseline = _without_statistics(load_model(setup.baseline, setup.settings))
+    learnable = [
+        clip for clip in words_if_most(setup.training_clips) if setup.levels[clip.speaker] and clip.id in setup.clips
+    ]
     wanted = setup.stored(dict.fromkeys([*learnable, *(clip for sitting in setup.sittings for clip in sitting.enroll)]))
     groups = [wanted[first : first + 200] for first in range(0, len(wanted), 200)]
     seen = [
@@ -139,6 +147,7 @@ def classify(setup: Setup) -> None:
         for sitting in setup.sittings
     ]
     decisions = {"levels": levels, "calibrations": {name: asdict(found) for name, found in calibrations.items()}}
+    decisions["classifiers"] = {name: [*found.weights.tolist(), found.bias] for name, found in classifiers.items()}
     write_text(setup.folder / DECISIONS, json.dumps(decisions))
 
     paths = {name: setup.severity_model(setup.trainings[-1], name) for name in MODELS}
@@ -157,4 +166,4 @@ def _trials(
     baseline: Model, takes: Sequence[StoredClip], tests: Sequence[StoredClip], vocabulary: Sequence[str]
 ) -> list[Trial]:
     decoder = PhraseDecoder(enroll(baseline, [clip.take() for clip in takes]).model, vocabulary)
-    return [trial for clip in tests if (trial := decoder.trial(clip.take().clip, clip.text))]
+    return [trial for clip in tests if (trial := decoder.trial(clip.clip(), clip.text))]

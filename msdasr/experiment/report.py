@@ -36,10 +36,10 @@ def write_reports(setup: Setup, results: Results) -> None:
 
 
 def _summary(setup: Setup, results: Results, each: list[int]) -> Iterator[Part]:
-    front_end, gmms = setup.settings.front_end, load_model(setup.baseline, setup.settings).acoustic.gmms
+    front_end, gmms = setup.settings.front_end, load_model(setup.baseline, setup.settings).hmm.acoustic.gmms
     words, commands = results(WORDS, AUTOMATIC, 0), results(COMMANDS, AUTOMATIC, ALL)
     features = f"{front_end.encoder}'s encoder, which was pretrained on far more speech than the HMM"
-    features += ", and an MFCC model gives a second opinion" * bool(setup.settings.partner)
+    features += ", with MFCCs as a second stream" * (len(setup.settings.front_ends) > 1)
     yield Paragraph(
         f"The front end is {'MFCC' if front_end.kind == 'mfcc' else features}. The baseline has {gmms.num_pdfs:,} tied"
         f" states and {len(gmms.weights):,} Gaussians, from {len(setup.typical):,} clips of typical speech."

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from msdasr.digests import fingerprint
 from msdasr.errors import MsdasrError
-from msdasr.features.cache import fingerprint
 from msdasr.progress import log
 from msdasr.storage import write_text
 

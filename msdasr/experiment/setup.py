@@ -7,9 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from msdasr.corpus.records import Utterance
-from msdasr.experiment.clips import StoredClip, corpus_clips, in_training
+from msdasr.experiment.clips import StoredClip, corpus_clips, words_if_most
 from msdasr.experiment.plan import Sitting, Training, sittings
 from msdasr.experiment.splits import Tasks
+from msdasr.features.cache import FeatureCache
 from msdasr.hmm.shards import Mapper
 from msdasr.progress import log
 from msdasr.recognition.model import Model
@@ -18,6 +19,7 @@ from msdasr.severity.levels import level_of
 
 PAPER = "paper-method"
 EVERYONE = "everyone"
+_ADDED_TO_DECODING = ("pause_cost", "restart_cost", "template_cost", "channel_prior")  # the rest only bound the search
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +51,14 @@ class Setup:
 
     @cached_property
     def controls(self) -> list[str]:
-        return [speaker for speaker, level in self.levels.items() if not level]
+        """Those who stand for the environment. Its model serves every fold, so a control who is tested is none."""
+        tested = {speaker for fold in self.tasks.folds for speaker in fold.test_speakers}
+        return [speaker for speaker, level in self.levels.items() if not level and speaker not in tested]
 
     @cached_property
     def training_clips(self) -> list[Utterance]:
-        return in_training(self.corpus, self.settings)
+        """Those that adapt models to the corpus."""
+        return self.corpus if self.settings.groups.sentences else words_if_most(self.corpus)
 
     @cached_property
     def clips(self) -> dict[str, StoredClip]:
@@ -61,7 +66,9 @@ class Setup:
         used = {clip.id for clip in self.training_clips}
         used |= {clip.id for sitting in self.sittings for clip in (*sitting.enroll, *sitting.test, *sitting.other)}
         wanted, settings = [clip for clip in self.corpus if clip.id in used], self.settings
-        found, problems = corpus_clips(wanted, settings.front_end, settings.groups.speeds, self.mapper, self.features)
+        found, problems = corpus_clips(
+            wanted, settings.front_ends, settings.groups.speeds, self.mapper, FeatureCache(self.features)
+        )
         if problems:
             log.warning(
                 "\n  ".join([f"{len(problems)} of the corpus's {len(wanted)} clips cannot be used:", *problems])
@@ -72,8 +79,8 @@ class Setup:
     def paper_settings(self) -> Settings | None:
         """The paper's adaptation and decoding on this experiment's baseline, if they differ from its own."""
         paper, own = read_settings("conf/paper"), self.settings
-        decoding = replace(paper.decoding, beam=own.decoding.beam)
-        settings = replace(own, groups=paper.groups, speaker=paper.speaker, decoding=decoding)
+        decoding = replace(own.decoding, **{name: getattr(paper.decoding, name) for name in _ADDED_TO_DECODING})
+        settings = replace(own, groups=paper.groups, speaker=paper.speaker, decoding=decoding, scorers=paper.scorers)
         return settings if own.protocol.full and settings != own else None
 
     @property
@@ -93,4 +100,4 @@ class Setup:
 
 def load_model(path: Path, settings: Settings) -> Model:
     """With today's settings: those that shaped the file are unchanged, or its stage would have run again."""
-    return replace(Model.load(path), settings=settings)
+    return Model.load(path).configured(settings)

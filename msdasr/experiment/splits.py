@@ -13,6 +13,7 @@ from msdasr.corpus.records import Utterance
 from msdasr.corpus.scan import as_id, natural
 from msdasr.corpus.table import read_table
 from msdasr.errors import MsdasrError, UnknownChoiceError
+from msdasr.experiment.clips import words_if_most
 from msdasr.problems import InputError, Problem, listing
 from msdasr.progress import log
 from msdasr.text.phrases import read_phrases
@@ -21,7 +22,7 @@ ENROLLMENT = 100  # words; the largest N of the experiment
 TEST_BLOCK = "B2"  # UASpeech's standard split
 
 Clips = tuple[Utterance, ...]
-Repetition = list[Utterance]  # one utterance, from each microphone that recorded it
+Channels = list[Utterance]  # one take, from each microphone that recorded it
 Roles = dict[str, dict[str, list[Utterance]]]  # by speaker, then role
 
 
@@ -120,14 +121,13 @@ def _read_roles(path: Path, utterances: Sequence[Utterance], valid: tuple[str, .
     return dict(roles)
 
 
-def _takes(clips: list[Utterance]) -> dict[str, list[Repetition]]:
+def _takes(clips: list[Utterance]) -> dict[str, list[Channels]]:
     """Each speaker's utterances, earliest first. Sentences are left to training where most clips are single words."""
-    single = [clip for clip in clips if len(clip.words) == 1]
-    clips = single if 2 * len(single) >= len(clips) else clips
+    clips = words_if_most(clips)
     mics = defaultdict(set)
     for clip in clips:
         mics[clip.speaker, clip.session, clip.text].add(clip.mic)
-    grouped: dict[str, dict[tuple[str, ...], Repetition]] = defaultdict(lambda: defaultdict(list))
+    grouped: dict[str, dict[tuple[str, ...], Channels]] = defaultdict(lambda: defaultdict(list))
     for clip in clips:
         # Unless the corpus says which clips are one utterance, any with the same words on two microphones may be.
         alike = clip.speaker, clip.session, clip.text
@@ -156,7 +156,7 @@ def _is_iso_date(text: str) -> bool:
     return True
 
 
-def _split_words(takes: list[Repetition]) -> dict[str, list[Utterance]]:
+def _split_words(takes: list[Channels]) -> dict[str, list[Utterance]]:
     """Enroll on one microphone's clip of each early utterance, so that N clips are N words; test on all microphones."""
     if any(take[0].block for take in takes):
         held = [take[0].block == TEST_BLOCK for take in takes]
@@ -175,7 +175,7 @@ def _split_words(takes: list[Repetition]) -> dict[str, list[Utterance]]:
     }
 
 
-def _split_commands(takes: list[Repetition]) -> dict[str, list[Utterance]]:
+def _split_commands(takes: list[Channels]) -> dict[str, list[Utterance]]:
     by_text = defaultdict(list)
     for take in takes:
         by_text[take[0].text].append(take)

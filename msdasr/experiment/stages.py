@@ -17,7 +17,7 @@ from msdasr.experiment.outcomes import Results
 from msdasr.experiment.runner import STAMPS, Stage, claim, run_stages
 from msdasr.experiment.setup import Setup
 from msdasr.experiment.splits import make_tasks
-from msdasr.features.cache import audio_identity
+from msdasr.features.cache import FeatureCache, audio_digest
 from msdasr.hmm.shards import Mapper
 from msdasr.progress import log
 from msdasr.settings import Settings
@@ -37,10 +37,24 @@ def stages(setup: Setup) -> list[Stage]:
     lexicon = load_lexicon(s.lexicon).to_json()
     trainings = [(t.name, t.speakers, sorted(t.without_words)) for t in setup.trainings]
     plan = [(x.task, x.n, x.vocabulary, [c.id for c in (*x.enroll, *x.test, *x.other)]) for x in setup.sittings]
-    features = s.front_end, augments(s), groups.speeds, groups.sentences
-    base = typical, lexicon, s.seed, s.front_end, s.augment, s.model, s.decoding, s.of_partner()
-    environment = corpus, groups.environment, groups.min_controls, groups.sentences, groups.corpus_weight
-    severity = groups, trainings, s.protocol.full, setup.paper_settings and setup.paper_settings.groups
+    front_ends = [front_end.identity for front_end in s.front_ends]
+    features = front_ends, augments(s), groups.speeds, groups.sentences
+    base = (
+        typical,
+        lexicon,
+        s.seed,
+        front_ends,
+        [(entry, o.augment, o.model, o.decoding) for entry, o in s.listed.items()],
+    )
+    each = [own.groups for own in s.listed.values()]
+    environment = (
+        corpus,
+        setup.controls,
+        groups.min_controls,
+        groups.sentences,
+        [(g.environment, g.corpus_weight) for g in each],
+    )
+    severity = each, trainings, s.protocol.full, setup.paper_settings and setup.paper_settings.groups
 
     def stage(title: str, run: Callable[[Setup], None], inputs: object, after: list[int], *outputs: str) -> Stage:
         return Stage(title, partial(run, setup), inputs, after, outputs)
@@ -106,16 +120,16 @@ def _demo(folder: Path, settings: Settings) -> tuple[Path, Path]:
 
 def _check_apart(setup: Setup) -> None:
     tested = {
-        audio_identity(clip) for clip in setup.corpus if clip.speaker in {*setup.tasks.words, *setup.tasks.commands}
+        audio_digest(clip) for clip in setup.corpus if clip.speaker in {*setup.tasks.words, *setup.tasks.commands}
     }
-    if both := [clip.id for clip in setup.typical if audio_identity(clip) in tested]:
+    if both := [clip.id for clip in setup.typical if audio_digest(clip) in tested]:
         raise MsdasrError(
             f"The typical speech holds {len(both)} clips of test speakers, such as {both[0]}. Take them out."
         )
 
 
 def _identity(utterances: Sequence[Utterance]) -> list[tuple[object, ...]]:
-    return [(replace(clip, columns={}), clip.columns.get("synthetic"), audio_identity(clip)) for clip in utterances]
+    return [(replace(clip, columns={}), clip.columns.get("synthetic"), audio_digest(clip)) for clip in utterances]
 
 
 def _data(setup: Setup) -> None:
@@ -136,7 +150,7 @@ def _data(setup: Setup) -> None:
 
 
 def _features(setup: Setup) -> None:
-    corpus_features(setup.typical, setup.settings, setup.mapper, setup.features)
+    corpus_features(setup.typical, setup.settings, setup.mapper, FeatureCache(setup.features))
     if not setup.clips:
         raise MsdasrError("No clip of the corpus can be used.")
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msdasr.digests import fingerprint
 from msdasr.experiment.clips import StoredClip
 from msdasr.experiment.models import DECISIONS
 from msdasr.experiment.outcomes import AUTOMATIC, Outcome
 from msdasr.experiment.plan import COMMANDS, WORDS, Sitting
 from msdasr.experiment.setup import PAPER, Setup, load_model
-from msdasr.features.cache import fingerprint
 from msdasr.progress import progress
 from msdasr.recognition.confidence import Calibration
 from msdasr.recognition.enrollment import enroll
@@ -27,14 +27,14 @@ class Voice:
 
     initial: Path
     settings: Settings
-    training: str
+    folder: str  # under speakers/
     takes: tuple[StoredClip, ...]
 
     def path(self, folder: Path) -> Path:
         if not self.takes:
             return self.initial
         name = fingerprint(self.initial.relative_to(folder).parts, [take.id for take in self.takes])
-        return folder / "speakers" / self.training / f"{name}.msdasr"
+        return folder / "speakers" / self.folder / f"{name}.msdasr"
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,4 +120,4 @@ def _decode(
     """With a calibration, each result has its confidence and may be rejected."""
     model, judged = load_model(path, settings), calibration is not None
     decoder = PhraseDecoder(replace(model, calibration=calibration or model.calibration), vocabulary)
-    return [decoder.decode(c.take().clip, reject=judged, alternatives=int(judged)) if c else NO_SPEECH for c in clips]
+    return [decoder.decode(c.clip(), reject=judged, alternatives=int(judged)) if c else NO_SPEECH for c in clips]

@@ -1,117 +1,89 @@
-"""Clips in shards on disk, so that memory does not grow with the corpus and costly features are made once."""
+"""The one cache of features. An entry's key is the content of its audio, and all that its front ends depend on."""
 
-import hashlib
 import json
-import math
-from collections.abc import Callable, Sequence
+import shutil
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from msdasr import __version__
 from msdasr.corpus.records import Utterance
+from msdasr.digests import file_digest, fingerprint
+from msdasr.features.front_end import Clip, FrontEnd, analyse
+from msdasr.features.stored import Stored, store
 from msdasr.storage import atomic
 
-T = TypeVar("T")
-
-MIN_SHARDS = 8  # the cut depends on the data alone, never on the number of jobs, so neither do the sums
-
-
-@dataclass(frozen=True, eq=False)
-class Stored:
-    """Arrays end to end in one file. Calling it maps the file; the pages are let go with the array."""
-
-    path: Path
-    offsets: np.ndarray
-
-    def __call__(self) -> np.ndarray:
-        return np.load(self.path, mmap_mode="r").view(np.ndarray)
-
-    def clips(self) -> list[np.ndarray]:
-        whole = self()
-        return [whole[start:end] for start, end in pairwise(self.offsets)]
-
-    def spans(self) -> list["Span"]:
-        whole = np.load(self.path, mmap_mode="r")
-        return [
-            Span(self.path, whole.offset + start * whole.strides[0], (end - start, *whole.shape[1:]), whole.dtype.str)
-            for start, end in pairwise(self.offsets.tolist())
-        ]
+Made: TypeAlias = tuple[dict[str, list[np.ndarray]], Any]  # named lists of arrays, and notes that JSON can hold
 
 
 @dataclass(frozen=True)
-class Span:
-    """One clip of a `Stored` file, which calling it reads."""
+class FeatureCache:
+    """Any of it may be lost; the work is then done again."""
 
-    path: Path
-    start: int  # bytes
-    shape: tuple[int, ...]
-    kind: str
+    folder: Path
 
-    def __len__(self) -> int:
-        return self.shape[0]
+    def fetch(
+        self, kind: str, audio: object, front_ends: Sequence[FrontEnd], make: Callable[[], Made]
+    ) -> tuple[dict[str, Stored], Any]:
+        """The entry for ``audio``, which stands for the samples' content. ``make`` runs unless it is there, whole."""
+        key = f"{kind}-{fingerprint(audio, [front_end.identity for front_end in front_ends])}"
+        index = self.folder / f"{key}.json"
+        with suppress(OSError, ValueError):
+            offsets, notes = json.loads(index.read_bytes())
+            found = {name: Stored(self._file(key, name), np.array(at)) for name, at in offsets.items()}
+            if all(len(stored()) == stored.offsets[-1] for stored in found.values()):
+                return found, notes
+        arrays, notes = make()
+        found = {name: store(self._file(key, name), clips) for name, clips in arrays.items()}
+        with atomic(index, durable=False) as scratch:
+            scratch.write_text(json.dumps([{name: stored.offsets.tolist() for name, stored in found.items()}, notes]))
+        return found, notes
 
-    def __call__(self) -> np.ndarray:
-        with self.path.open("rb", buffering=0) as file:
-            file.seek(self.start)
-            data = file.read(math.prod(self.shape) * np.dtype(self.kind).itemsize)
-        return np.frombuffer(data, self.kind).reshape(self.shape)
+    def prune(self, kind: str, keep: Iterable[Stored]) -> None:
+        """Delete the entries of this kind that other audio or settings left."""
+        keys = {stored.path.name.split(".")[0] for stored in keep}
+        for path in self.folder.glob(f"{kind}-*"):
+            if path.name.split(".")[0] not in keys:
+                path.unlink(missing_ok=True)
 
+    def clip(self, digest: str, front_ends: Sequence[FrontEnd], read: Callable[[], np.ndarray]) -> Clip:
+        """One recording, by the digest of its audio. It is analysed even where the disk is full."""
+        made: list[Clip] = []
 
-def store(path: Path, clips: Sequence[np.ndarray]) -> Stored:
-    offsets = np.cumsum([0, *map(len, clips)])
-    header = np.lib.format.header_data_from_array_1_0(np.empty((0, *clips[0].shape[1:]), clips[0].dtype))
-    with atomic(path, durable=False) as scratch, scratch.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, {**header, "shape": (int(offsets[-1]), *clips[0].shape[1:])})
-        file.writelines(clip.tobytes() for clip in clips)
-    return Stored(path.absolute(), offsets)
+        def make() -> Made:
+            self.erase(digest)
+            made.append(clip := analyse(front_ends, read()))
+            return {name: [frames] for name, frames in clip.frames.items()}, (clip.start, _checksum(clip))
 
+        try:
+            stored, (start, checksum) = FeatureCache(self.folder / digest).fetch("clip", digest, front_ends, make)
+            clip = made[0] if made else Clip({name: np.array(frames()) for name, frames in stored.items()}, start)
+            if made or _checksum(clip) == checksum:
+                return clip
+            self.erase(digest)
+        except OSError:
+            pass
+        return made[0] if made else analyse(front_ends, read())
 
-def cached(
-    folder: Path, key: str, make: Callable[[], tuple[dict[str, list[np.ndarray]], Any]]
-) -> tuple[dict[str, Stored], Any]:
-    """Named lists of arrays, with notes that JSON can hold. ``make`` runs unless ``folder`` has them under ``key``."""
-    index = folder / f"{key}.json"
-    if index.exists():
-        offsets, notes = json.loads(index.read_bytes())
-        found = {name: Stored((folder / f"{key}.{name}.npy").absolute(), np.array(at)) for name, at in offsets.items()}
-        if all(stored.path.exists() for stored in found.values()):
-            return found, notes
-    arrays, notes = make()
-    found = {name: store(folder / f"{key}.{name}.npy", clips) for name, clips in arrays.items()}
-    with atomic(index, durable=False) as scratch:
-        scratch.write_text(json.dumps([{name: stored.offsets.tolist() for name, stored in found.items()}, notes]))
-    return found, notes
+    def erase(self, digest: str) -> None:
+        """All that `clip` kept of that recording."""
+        shutil.rmtree(self.folder / digest, ignore_errors=True)
 
-
-def prune(folder: Path, prefix: str, keep: Sequence[Stored]) -> None:
-    """Delete what other inputs or settings left in the cache."""
-    keys = {stored.path.name.split(".")[0] for stored in keep}
-    for path in folder.glob(f"{prefix}*"):
-        if path.name.split(".")[0] not in keys:
-            path.unlink()
-
-
-def fingerprint(*parts: object) -> str:
-    """Of values whose ``repr`` is whole and stable, and of this release."""
-    return hashlib.sha256(repr((__version__, parts)).encode(errors="replace")).hexdigest()[:20]
-
-
-def audio_identity(utterance: Utterance) -> tuple[object, ...]:
-    """Changes whenever the clip's audio may have."""
-    status = utterance.path.stat() if utterance.path.is_file() else None
-    times = (status.st_size, status.st_mtime_ns, status.st_ctime_ns) if status else None
-    return str(utterance.path), utterance.command, utterance.start, utterance.end, times
+    def _file(self, key: str, name: str) -> Path:
+        return (self.folder / f"{key}.{name}.npy").absolute()
 
 
-def batches(
-    items: Sequence[T], sizes: Sequence[float] | np.ndarray, limit: float, least: int = MIN_SHARDS
-) -> list[Sequence[T]]:
-    """Consecutive runs of about equal size: an even number of them, at least ``least``, and none far over ``limit``."""
-    ends = np.cumsum(sizes, dtype=np.float64)
-    count = max(least, 2 * int(np.ceil(ends[-1] / limit / 2)))
-    cuts = np.unique([0, *np.searchsorted(ends, ends[-1] * np.arange(1, count) / count), len(items)])
-    return [items[start:end] for start, end in pairwise(cuts)]
+def audio_digest(utterance: Utterance) -> tuple[object, ...]:
+    """Stands for the clip's samples. Where there is no content to go by, as with a pipe, its place does."""
+    with suppress(OSError):
+        if not utterance.command and utterance.path.is_file() and utterance.path.stat().st_size:
+            return file_digest(utterance.path), utterance.start, utterance.end
+    return str(utterance.path), utterance.command, utterance.start, utterance.end
+
+
+def _checksum(clip: Clip) -> list[int]:
+    return [zlib.crc32(frames.tobytes()) for frames in clip.frames.values()]

@@ -1,12 +1,15 @@
 """Audio in, frames out. Everything here looks at one clip alone, so a result never depends on other clips."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from msdasr.audio import activity
 from msdasr.audio.samples import RATE
+from msdasr.digests import fingerprint
 from msdasr.features import mfcc
 
 TRIM_MARGIN = 0.3  # seconds kept around the speech, for the weak sounds that a level cannot find
@@ -15,19 +18,17 @@ _DB = 10 / np.log(10)
 
 @dataclass(frozen=True, eq=False)
 class Clip:
-    frames: np.ndarray  # (T, D), before the model's projection
+    frames: Mapping[str, np.ndarray]  # by front end's name: (T, D), before any projection
     start: float = 0.0  # seconds of the recording that were trimmed away before the first frame
-    has_speech: bool = True
 
     @property
-    def mfcc_part(self) -> "Clip":
-        """Of a clip from a front end with ``add_mfcc``: what an MFCC front end would have made of it."""
-        return replace(self, frames=self.frames[:, -2 * mfcc.CEPSTRA :].reshape(-1, mfcc.CEPSTRA).astype(np.float32))
+    def has_speech(self) -> bool:
+        return bool(self.frames)
 
 
 @dataclass(frozen=True)
 class FrontEnd:
-    kind: Literal["mfcc", "encoder"] = "mfcc"
+    kind: Literal["mfcc", "encoder", "tandem"] = "mfcc"  # tandem: each encoder frame, then the two MFCC frames in it
     trim: bool = True
     # MFCC
     use_energy: bool = True  # else the zeroth cepstrum
@@ -38,18 +39,27 @@ class FrontEnd:
     # Encoder
     encoder: str = "openai/whisper-small"
     layers: tuple[int, ...] = (10, 12)
-    add_mfcc: bool = False  # each frame ends with the two MFCC frames that it spans; set by naming a partner model
 
     @property
     def hop(self) -> int:
         """Samples from one frame to the next."""
         return mfcc.HOP if self.kind == "mfcc" else 2 * mfcc.HOP
 
-    def analyse(self, samples: np.ndarray) -> Clip:
-        if not self.trim:
-            return Clip(self.frames(samples), 0.0, activity.has_speech(samples))
-        first, last = activity.sound_span(samples, margin=TRIM_MARGIN)
-        return Clip(self.frames(samples[first:last]), first / RATE, activity.has_speech(samples))
+    @cached_property
+    def name(self) -> str:
+        """Front ends that make the same frames have the same name."""
+        cepstral = self.use_energy, self.mean_over, float(self.mean_share), self.reduce_noise, float(self.floor_db)
+        own = self.kind != "encoder" and cepstral, self.kind != "mfcc" and (self.encoder, self.layers)
+        return f"{self.kind}-{fingerprint(own)[:8]}"
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """All that the frames depend on besides the audio, the weights' content included."""
+        if self.kind == "mfcc":
+            return self.name, self.trim
+        from msdasr.whisper.weights import weights_digest
+
+        return self.name, self.trim, weights_digest(self.encoder)
 
     def frames(self, samples: np.ndarray) -> np.ndarray:
         if self.kind == "mfcc":
@@ -57,7 +67,7 @@ class FrontEnd:
         from msdasr.whisper.encoder import load_encoder
 
         frames = load_encoder(self.encoder, self.layers)(samples)
-        if not self.add_mfcc:
+        if self.kind == "encoder":
             return frames
         cepstra = self._cepstra(np.pad(samples, (0, max(0, mfcc.WINDOW - len(samples)))))
         pairs = cepstra.take(np.arange(2 * len(frames)), axis=0, mode="clip").reshape(-1, 2 * mfcc.CEPSTRA)
@@ -77,3 +87,11 @@ class FrontEnd:
             mean[1:] *= self.mean_share
             cepstra -= mean
         return cepstra
+
+
+def analyse(front_ends: Sequence[FrontEnd], samples: np.ndarray, *, even_silent: bool = False) -> Clip:
+    """The costly, speaker-independent step, which a clip with no speech is spared. The first front end trims it."""
+    if not (even_silent or activity.has_speech(samples)):
+        return Clip({})
+    first, last = activity.sound_span(samples, margin=TRIM_MARGIN) if front_ends[0].trim else (0, len(samples))
+    return Clip({front_end.name: front_end.frames(samples[first:last]) for front_end in front_ends}, first / RATE)

@@ -10,13 +10,15 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from msdasr.hmm.gmm import Gmms
-from msdasr.hmm.graph import GraphBuilder, PhoneGraph, expand
+from msdasr.hmm.graph import PhoneGraph, expand
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.search import Alignment, search
 from msdasr.hmm.stats import Stats, accumulate, class_stats
 from msdasr.hmm.topology import contexts, without_position
 
 T = TypeVar("T")
+
+MIN_SHARDS = 8  # the cut depends on the data alone, never on the number of jobs, so neither do the sums
 
 
 class Mapper(Protocol):
@@ -43,10 +45,14 @@ class Shard:
         return [frames[start:end] for start, end in pairwise(self.offsets)]
 
 
-def without(shard: Shard, clips: np.ndarray) -> Shard:
-    """These clips get a graph that nothing can be aligned to, which keeps them out of all statistics."""
-    nothing, left_out = GraphBuilder().build([]), set(clips.tolist())
-    return replace(shard, graphs=[nothing if clip in left_out else graph for clip, graph in enumerate(shard.graphs)])
+def batches(
+    items: Sequence[T], sizes: Sequence[float] | np.ndarray, limit: float, least: int = MIN_SHARDS
+) -> list[Sequence[T]]:
+    """Consecutive runs of about equal size: an even number of them, at least ``least``, and none far over ``limit``."""
+    ends = np.cumsum(sizes, dtype=np.float64)
+    count = max(least, 2 * int(np.ceil(ends[-1] / limit / 2)))
+    cuts = np.unique([0, *np.searchsorted(ends, ends[-1] * np.arange(1, count) / count), len(items)])
+    return [items[start:end] for start, end in pairwise(cuts)]
 
 
 def in_memory(shard: Shard) -> Shard:

@@ -25,14 +25,14 @@ from msdasr.text.normalize import normalize
 
 def export_model(model: Model, words: Iterable[str], folder: Path) -> None:
     """``words`` are normalized, and make the lexicon: in ``dict`` as it is, and in ``lang`` with word positions."""
-    acoustic, transitions = model.acoustic, transition_model(model.acoustic)
+    acoustic, transitions = model.hmm.acoustic, transition_model(model.hmm.acoustic)
     spoken = model.pronounce(sorted(words))
     lines = (" ".join([word, *map(acoustic.phones.name, way)]) for word, ways in spoken.items() for way in ways)
     write_text(folder / "dict/lexicon.txt", "".join(f"{line}\n" for line in lines))
     entries = {word: [tuple(phone + 1 for phone in way) for way in ways] for word, ways in spoken.items()}
     write_lang(folder / "lang", phone_names(acoustic.phones), entries, transitions.topology)
     (folder / "phones.txt").write_bytes((folder / "lang/phones.txt").read_bytes())
-    write_front_end(folder, model.projection)
+    write_front_end(folder, model.hmm.projection)
     by_phone = [TableMap(PDF_CLASS, tuple(states)) for states in _unit_maps(acoustic.tree)]
     write_tree(folder / "tree", TableMap(CENTRE, (None, *by_phone)))
     write_mdl(folder / "final.mdl", transitions, acoustic.gmms)
@@ -49,7 +49,7 @@ def export_phrases(model: Model, phrases: Iterable[str], lang: Path) -> None:
             newest += 1
             arcs.append((start, newest, 0, int(numbers[word].value), 0.0))
             start = newest
-        graph = transcript(spoken, model.disfluency)
+        graph = transcript(spoken, model.hmm.disfluency)
         for (source, target, phone, _), weight in zip(graph.arcs.tolist(), graph.weights.tolist(), strict=True):
             arcs.append((start + source, start + target, phone + 1, 0, -weight))
         arcs += [(start + state, final, 0, 0, 0.0) for state in np.flatnonzero(graph.final).tolist()]

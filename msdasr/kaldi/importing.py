@@ -17,6 +17,7 @@ from msdasr.kaldi.transitions import Topology
 from msdasr.problems import InputError, Problem, listing
 from msdasr.progress import log
 from msdasr.recognition.model import Model
+from msdasr.recognition.scorers.hmm import HmmScorer
 from msdasr.settings import Settings
 from msdasr.text.files import read_keyed
 from msdasr.text.lexicon import load_lexicon
@@ -60,7 +61,9 @@ def import_model(
     except LookupError as error:
         raise MsdasrError(f"{folder / 'tree'} does not belong to {mdl} ({error}). Take both from one run.") from error
     front_end = FrontEnd(use_energy=read_use_energy(mfcc_config), mean_over="clip", mean_share=1.0, floor_db=0.0)
-    return Model(replace(settings, front_end=front_end), lexicon.restricted(phones.names), projection, acoustic)
+    stream = tuple(scorer for scorer in settings.scorers if (scorer.stream or scorer.name) == settings.scorers[0].name)
+    hmm = HmmScorer(stream[0], front_end, projection, acoustic, settings.speaker, settings.decoding)
+    return Model.of(replace(settings, front_end=front_end, scorers=stream), lexicon.restricted(phones.names), [hmm])
 
 
 def _phones(path: Path, topology: Topology) -> tuple[PhoneSet, list[list[int]]]:

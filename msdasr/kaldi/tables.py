@@ -19,21 +19,21 @@ Rows = Iterator[tuple[str, np.ndarray]]
 def features(model: Model, clips: Iterable[Analysed], keys: Mapping[str, str], *, projected: bool) -> Rows:
     """``keys`` has Kaldi's id for each of ours."""
     for clip in clips:
-        frames = model.corrected(clip.clip)
-        frames = model.projection(frames) if projected else frames
+        frames = model.hmm.corrected(clip.clip)
+        frames = model.hmm.projection(frames) if projected else frames
         yield keys[clip.utterance.id], np.asarray(frames, np.float32)
 
 
 def alignments(model: Model, clips: Iterable[Analysed], keys: Mapping[str, str]) -> Rows:
     """In the transition ids of the exported model."""
-    transitions = transition_model(model.acoustic)
+    transitions = transition_model(model.hmm.acoustic)
     return ((keys[clip.utterance.id], transitions.ids(clip.alignment)) for clip in clips if clip.alignment)
 
 
 def mean_transform(model: Model, clips: Iterable[Analysed]) -> np.ndarray:
     """One speaker's global MLLR transform, as gmm-transform-means takes it."""
-    gmms, tree = model.acoustic.gmms, grow_regression_tree(model.acoustic, 1)
-    stats = total(accumulate(gmms, model.projection(c.clip.frames), c.alignment.pdfs) for c in clips if c.alignment)
+    gmms, tree = model.hmm.acoustic.gmms, grow_regression_tree(model.hmm.acoustic, 1)
+    stats = total(accumulate(gmms, model.hmm.projected(c.clip), c.alignment.pdfs) for c in clips if c.alignment)
     speech, moved = tree.members[0], mllr(gmms, stats, tree, MllrOptions())[0]
     change = np.linalg.lstsq(
         np.column_stack([gmms.means, np.ones(len(gmms.means))])[speech], (moved.means - gmms.means)[speech]

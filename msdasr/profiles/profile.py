@@ -4,7 +4,7 @@
     recordings/ID.wav     every take, 16 kHz mono
     base-ID/              a copy of the model that the profile was built on
     voice-ID.msdasr       that model, enrolled on the recordings
-    cache/ID              each recording's features
+    features/ID/          each recording's features
 
 A change takes the lock, writes new files under new names, and replaces ``profile.json`` last. So it happens whole or
 not at all, and readers need no lock.
@@ -16,7 +16,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -25,8 +25,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from msdasr.audio.activity import has_speech
-from msdasr.audio.samples import RATE, AudioError, write_wav
+from msdasr.audio.samples import RATE, AudioError, read_audio, write_wav
 from msdasr.errors import MsdasrError
+from msdasr.features.cache import FeatureCache
 from msdasr.profiles.inputs import Audio, Phrases, as_phrase, as_phrases, as_samples
 from msdasr.profiles.manifest import FILE, Manifest, Recording, checked_name, checked_wait
 from msdasr.progress import progress
@@ -36,8 +37,7 @@ from msdasr.text.normalize import normalize
 from msdasr.text.phrases import MAX_PHRASES
 
 if TYPE_CHECKING:
-    from msdasr.recognition.enrollment import Take
-    from msdasr.severity.measures import ClipMeasures
+    from msdasr.recognition.enrollment import Enrollment, Take
     from msdasr.severity.model_set import ModelSet
 
 MAX_RECORDINGS = 2000  # all of their features are in memory while a voice is learned
@@ -233,10 +233,14 @@ class Profile:
             held = self._base = wanted, _load_models(self.folder / f"base-{wanted}")
         return held[1]
 
-    def takes(self) -> "tuple[list[Take], list[ClipMeasures]]":
+    def takes(self) -> "list[Take]":
         """The recordings, as enrollment takes them."""
         with self.locked() as manifest:
             return _takes(self.folder, manifest, self.base, None)
+
+    def enroll(self, takes: "Sequence[Take]") -> "Enrollment":
+        """What these takes alone would teach. Nothing is saved."""
+        return _enroll(self.folder, self.base, takes)
 
     @contextmanager
     def locked(self) -> Iterator[Manifest]:
@@ -263,7 +267,8 @@ class Profile:
     def _erase(self, recording_ids: Iterable[str]) -> None:
         for key in recording_ids:
             self.audio_path(key).unlink(missing_ok=True)
-            (self.folder / "cache" / key).unlink(missing_ok=True)
+            (self.folder / "cache" / key).unlink(missing_ok=True)  # where format 1 kept its features
+            FeatureCache(self.folder / "features").erase(key)
 
     def _sweep(self) -> None:
         """Delete models that are no longer current, and what a failed change left. Never a recording."""
@@ -313,24 +318,30 @@ def _with_base(folder: Path, manifest: Manifest, models: "ModelSet", spec: str |
     return replace(manifest, base=key, model=Path(spec or DEFAULT).name.encode(errors="replace").decode())
 
 
-def _takes(
-    folder: Path, manifest: Manifest, models: "ModelSet", jobs: int | None
-) -> "tuple[list[Take], list[ClipMeasures]]":
+def _takes(folder: Path, manifest: Manifest, models: "ModelSet", jobs: int | None) -> "list[Take]":
     from msdasr.parallel import workers
-    from msdasr.profiles.analyses import analysis
     from msdasr.recognition.enrollment import Take
 
-    front_end, items = models.baseline.settings.front_end, manifest.recordings
+    cache, front_ends = FeatureCache(folder / "features"), models.baseline.front_ends
+
+    def take(item: Recording) -> Take:
+        return Take(
+            item.id, item.text, cache.clip(item.id, front_ends, lambda: read_audio(_audio_path(folder, item.id)))
+        )
+
     # Without jobs the work stays on this thread, so a server's recognizer and its learning share one loaded encoder.
     with workers(jobs) if jobs else nullcontext(map) as mapper:
-        paths = [_audio_path(folder, item.id) for item in items]
-        found = mapper(lambda path: analysis(path, front_end, folder / "cache" / path.stem), paths)
-        pairs = list(progress(found, "Analysing recordings", len(items)))
-    return [Take(item.id, item.text, clip) for item, (clip, _) in zip(items, pairs, strict=True)], [m for _, m in pairs]
+        return list(progress(mapper(take, manifest.recordings), "Analysing recordings", len(manifest.recordings)))
+
+
+def _enroll(folder: Path, models: "ModelSet", takes: "Sequence[Take]") -> "Enrollment":
+    from msdasr.severity.measures import measure_clip
+
+    return models.enroll(takes, lambda: [measure_clip(read_audio(_audio_path(folder, take.id))) for take in takes])
 
 
 def _with_voice(folder: Path, manifest: Manifest, models: "ModelSet", jobs: int | None = None) -> Manifest:
-    enrollment, key = models.enroll(*_takes(folder, manifest, models, jobs)), secrets.token_hex(8)
+    enrollment, key = _enroll(folder, models, _takes(folder, manifest, models, jobs)), secrets.token_hex(8)
     enrollment.model.save(folder / f"voice-{key}.msdasr")
     return replace(
         manifest,

@@ -50,7 +50,7 @@ def one_sound_apart(phrases: Sequence[str], lexicon: Lexicon) -> list[tuple[str,
 
 def _mistaken(profile: Profile, phrases: Sequence[str]) -> dict[str, str]:
     """A model fits its own takes whatever they hold, so each is tried on one that was enrolled without it."""
-    takes, measures = profile.takes()
+    takes = profile.takes()
     listed = set(phrases)
     latest: dict[str, int] = {}
     for index, take in reversed(list(enumerate(takes))):
@@ -64,7 +64,7 @@ def _mistaken(profile: Profile, phrases: Sequence[str]) -> dict[str, str]:
     for fold in progress(range(min(FOLDS, len(tested))), "Checking the recordings"):
         held_out = tested[fold::FOLDS]
         others = [index for index in range(len(takes)) if index not in held_out]
-        model = profile.base.enroll([takes[index] for index in others], [measures[index] for index in others]).model
+        model = profile.enroll([takes[index] for index in others]).model
         decoder = PhraseDecoder(model, phrases)
         for take in (takes[index] for index in held_out):
             if (heard := decoder.decode(take.clip).text) not in ("", take.text):

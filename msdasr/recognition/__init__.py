@@ -1,1 +1,1 @@
-"""Whole recognizers: front end, lexicon and HMM together, trained from a corpus, adapted to a voice, and decoded."""
+"""Using a model: its scorers, their combination, confidence, enrollment and alignment."""

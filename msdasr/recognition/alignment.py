@@ -9,6 +9,7 @@ from msdasr.audio.samples import RATE, AudioError
 from msdasr.corpus.loading import try_load
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
+from msdasr.features import front_end
 from msdasr.features.front_end import Clip
 from msdasr.hmm.grammars import FLUENT, Disfluency, transcript
 from msdasr.hmm.search import Alignment
@@ -38,16 +39,18 @@ def analyse_corpus(
     """A clip that cannot be read or aligned is left out, with a note. It is an error if none is left."""
     words = model.pronounce(word for utterance in utterances for word in utterance.words) if align else {}
 
+    hmm = model.hmm
+
     def analyse(utterance: Utterance) -> Analysed | MsdasrError:
         if isinstance(samples := try_load(utterance), AudioError):
             return samples
-        clip, alignment = model.analyse(samples), None
+        clip, alignment = front_end.analyse([hmm.front_end], samples, even_silent=not align), None
         if align:
             if not clip.has_speech:
                 return MsdasrError(f"{utterance.id} holds no speech.")
             graph = transcript([words[word] for word in utterance.words], disfluency)
-            alignment = align_clip(model.acoustic, graph, model.projection(clip.frames))
-        if not len(clip.frames) or (alignment and alignment.pdfs[0] < 0):
+            alignment = align_clip(hmm.acoustic, graph, hmm.projected(clip))
+        if not len(clip.frames[hmm.front_end.name]) or (alignment and alignment.pdfs[0] < 0):
             return MsdasrError(f"{utterance.id} is too short for what it says.")
         return Analysed(utterance, len(samples) / RATE, clip, alignment)
 
@@ -65,12 +68,12 @@ def analyse_corpus(
 def intervals(model: Model, aligned: Analysed) -> tuple[list[Interval], list[Interval]]:
     """The words and the phones, without the silence between them."""
     assert aligned.alignment is not None
-    units, hop = aligned.alignment.units, model.settings.front_end.hop / RATE
+    units, hop = aligned.alignment.units, model.hmm.frame_seconds
     texts, words, phones = iter(aligned.utterance.words), list[Interval](), []
     for first, last in pairwise([*phone_starts(units).tolist(), len(units)]):
         start, end = (round(min(aligned.clip.start + hop * frame, aligned.seconds), 4) for frame in (first, last))
         if (phone := units[first] // STATES) != SILENCE:
-            phones.append(Interval(start, end, model.acoustic.phones.name(phone)))
+            phones.append(Interval(start, end, model.hmm.acoustic.phones.name(phone)))
             if position_of(phone) in (BEGIN, SINGLE):
                 words.append(Interval(start, end, next(texts)))
             words[-1] = words[-1]._replace(end=end)

@@ -24,16 +24,16 @@ class SequenceDecoder:
     def __init__(self, model: Model, grammar: PhoneGraph, texts: Sequence[str]) -> None:
         """``texts`` has what each of the grammar's labels stands for."""
         self.model, self._texts = model, tuple(texts)
-        self._graph = push_weights(expand(grammar, model.acoustic.tree))
+        self._graph = push_weights(expand(grammar, model.hmm.acoustic.tree))
 
     @classmethod
     def from_loop(cls, model: Model, phrases: Sequence[str]) -> "SequenceDecoder":
         """Any sequence of the normalized phrases, all equally likely."""
         words = model.pronounce(word for phrase in phrases for word in phrase.split())
-        decoding = model.settings.decoding
+        decoding = model.hmm.decoding
         cost = decoding.lm_weight * math.log(len(phrases) + 1) + decoding.word_cost
         spoken = [[words[word] for word in phrase.split()] for phrase in phrases]
-        return cls(model, phrase_loop(spoken, cost, model.disfluency), phrases)
+        return cls(model, phrase_loop(spoken, cost, model.hmm.disfluency), phrases)
 
     @classmethod
     def from_arpa(cls, model: Model, path: Path) -> "SequenceDecoder":
@@ -47,16 +47,16 @@ class SequenceDecoder:
         known = model.pronounce(filter(None, compounds))
         if not known:
             raise MsdasrError("The language model holds only marks such as <s>. Estimate it from sentences.")
-        words, decoding = [known.get(word, ()) for word in compounds], model.settings.decoding
+        words, decoding = [known.get(word, ()) for word in compounds], model.hmm.decoding
         grammar = phone_graph(word_graph(ngrams), words, lm_weight=decoding.lm_weight, word_cost=decoding.word_cost)
         return cls(model, grammar, texts)
 
     def decode(self, clip: Clip) -> Result:
         if not clip.has_speech:
             return NO_SPEECH
-        frames, decoding = self.model.projection(self.model.corrected(clip)), self.model.settings.decoding
+        frames, decoding = self.model.hmm.features(clip), self.model.hmm.decoding
         paths = search(
-            self.model.acoustic,
+            self.model.hmm.acoustic,
             self._graph,
             frames,
             beam=decoding.beam,

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from msdasr.hmm.grammars import phrase_list
 from msdasr.hmm.graph import expand
+from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.search import search
-from msdasr.recognition.model import Model
+
+if TYPE_CHECKING:
+    from msdasr.recognition.model import Model
 
 GROUP = 20  # takes whose texts compete with one another
 RIVALS = 30  # of the model's fixed words, which compete too
@@ -25,17 +28,19 @@ class Standing(NamedTuple):
     fellows: tuple[str, ...]  # the other takes' texts in the field
 
 
-def standings(model: Model, texts: Sequence[str], clips: Sequence[np.ndarray]) -> list[Standing]:
+def standings(
+    model: "Model", acoustic: AcousticModel, beam: float, texts: Sequence[str], clips: Sequence[np.ndarray]
+) -> list[Standing]:
     """``clips`` are projected frames. One Gaussian a state tells a wrong text from a right one well enough."""
-    found, coarse = [], replace(model.acoustic, gmms=model.acoustic.gmms.collapsed)
+    found, coarse = [], replace(acoustic, gmms=acoustic.gmms.collapsed)
     words = model.spell_out([*texts, *model.rivals[:RIVALS]])
     for first in range(0, len(texts), GROUP):
         own = texts[first : first + GROUP]
         field = list(dict.fromkeys([*own, *model.rivals[:RIVALS]]))
-        graph = expand(phrase_list([words[text] for text in field]), model.acoustic.tree)
+        graph = expand(phrase_list([words[text] for text in field]), acoustic.tree)
         for text, clip in zip(own, clips[first : first + GROUP], strict=True):
-            for beam in model.settings.decoding.beam, np.inf:
-                order = [field[label] for label in search(coarse, graph, clip, beam=beam).last_labels()]
+            for width in beam, np.inf:
+                order = [field[label] for label in search(coarse, graph, clip, beam=width).last_labels()]
                 if text in order:
                     break
             beaten_by = order.index(text) if text in order else len(order)

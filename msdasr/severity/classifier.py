@@ -31,12 +31,15 @@ class Observation:
 
 def observe(baseline: Model, takes: Sequence[Take], measures: Sequence[ClipMeasures]) -> list[Observation]:
     """A take is recognized if its text beats the baseline's fixed rivals, so a short phrase list does not look mild."""
-    acoustic, beam = baseline.acoustic, baseline.settings.decoding.beam
+    acoustic, beam = baseline.hmm.acoustic, baseline.hmm.decoding.beam
     words = baseline.spell_out([*baseline.rivals, *(take.text for take in takes)])
     rivals = expand(phrase_list([words[text] for text in baseline.rivals]), acoustic.tree)
     observations = []
     for take, measured in zip(takes, measures, strict=True):
-        frames = baseline.projection(take.clip.frames)
+        if not take.clip.has_speech:
+            observations.append(Observation(measured, np.zeros(0), recognized=False))
+            continue
+        frames = baseline.hmm.projected(take.clip)
         own = search(acoustic, expand(transcript(words[take.text]), acoustic.tree), frames, trace_states=True)
         best = search(acoustic, rivals, frames, beam=beam).scores.max(initial=-np.inf)
         aligned = own.alignment()

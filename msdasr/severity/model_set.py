@@ -1,6 +1,6 @@
 """A base model alone, or with its severity models and the classifier that picks one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -29,11 +29,11 @@ class ModelSet:
         """The model for a voice that nothing is known of."""
         return self.severity.get(UNIVERSAL, self.baseline)
 
-    def enroll(self, takes: Sequence[Take], measures: Sequence[ClipMeasures]) -> Enrollment:
-        """``measures`` has `measure_clip` of each take's audio. With no takes, the result holds `unadapted`."""
+    def enroll(self, takes: Sequence[Take], measures: Callable[[], Sequence[ClipMeasures]]) -> Enrollment:
+        """``measures`` gives `measure_clip` of each take's audio, and only a classifier calls it."""
         if not (takes and self.classifier):
             return enroll(self.unadapted, takes)
-        level = self.classifier.level(observe(self.baseline, takes, measures))
+        level = self.classifier.level(observe(self.baseline, takes, measures()))
         return replace(enroll(self.severity[INITIAL_MODEL[level]], takes), level=level)
 
     def save(self, folder: Path) -> None:

@@ -1,6 +1,6 @@
 """Features of the typical speech: the corpus as it is, and the examples that are made from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -12,18 +12,21 @@ from msdasr.audio.samples import AudioError
 from msdasr.corpus.loading import try_load
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
-from msdasr.features.cache import Stored, audio_identity, batches, cached, fingerprint, prune, store
+from msdasr.features.cache import FeatureCache, Made, audio_digest
 from msdasr.features.front_end import FrontEnd
 from msdasr.features.projection import Projection
+from msdasr.features.stored import Stored, store
 from msdasr.hmm.grammars import Word, transcript
 from msdasr.hmm.search import Alignment
-from msdasr.hmm.shards import Mapper, Shard
+from msdasr.hmm.shards import Mapper, Shard, batches
 from msdasr.progress import log, progress
-from msdasr.settings import Settings
+from msdasr.settings import Augmentation, Settings
+from msdasr.training.calibration import speaker_of
 from msdasr.training.examples import Cut, choose_cuts, make_example
 
 SHARD_WORDS = 5000
-EXAMPLES_A_SHARD = {"mfcc": 2000, "encoder": 500}
+EXAMPLES_A_SHARD = {"mfcc": 2000, "encoder": 500, "tandem": 500}
+UNALIGNED = np.array([-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,7 @@ class Part:
 
     frames: Stored
     transcripts: Sequence[Sequence[str]]
+    speakers: Sequence[str]
     extra: Stored | None = None  # the corpus's audio, where examples will be cut from it; or the examples' units
 
     def shard(self, words: Mapping[str, Word]) -> Shard:
@@ -43,29 +47,33 @@ def augments(settings: Settings) -> bool:
     return bool(settings.augment.words or settings.augment.phrases)
 
 
-def corpus_features(utterances: Sequence[Utterance], settings: Settings, mapper: Mapper, folder: Path) -> list[Part]:
+def corpus_features(
+    utterances: Sequence[Utterance], settings: Settings, mapper: Mapper, cache: FeatureCache
+) -> list[Part]:
     """Plain MFCCs where they serve only to align the corpus. Unusable clips are listed and left out."""
     front_end = FrontEnd() if augments(settings) else settings.front_end
     groups = batches(utterances, [len(utterance.words) + 4 for utterance in utterances], SHARD_WORDS)
-    extract = partial(_corpus_part, front_end, augments(settings), folder)
+    extract = partial(_corpus_part, front_end, augments(settings), cache)
     parts, problems = [], list[str]()
     for group, (stored, errors) in zip(groups, progress(mapper(extract, groups), "Features", len(groups)), strict=True):
         problems += filter(None, errors)
         if stored:
-            usable = [utterance.words for utterance, error in zip(group, errors, strict=True) if not error]
-            parts.append(Part(stored["frames"], usable, stored.get("audio")))
+            usable = [utterance for utterance, error in zip(group, errors, strict=True) if not error]
+            parts.append(
+                Part(stored["frames"], [u.words for u in usable], [*map(speaker_of, usable)], stored.get("audio"))
+            )
     if not parts:
         raise MsdasrError("\n  ".join(["No clip can be used:", *problems]))
     if problems:
         log.warning("\n  ".join([f"Left out {len(problems)} of {len(utterances)} clips:", *problems]))
-    prune(folder, "corpus-", [part.frames for part in parts])
+    cache.prune("corpus", [part.frames for part in parts])
     return parts
 
 
 def _corpus_part(
-    front_end: FrontEnd, keep_audio: bool, folder: Path, utterances: Sequence[Utterance]
+    front_end: FrontEnd, keep_audio: bool, cache: FeatureCache, utterances: Sequence[Utterance]
 ) -> tuple[dict[str, Stored], list[str]]:
-    def make() -> tuple[dict[str, list[np.ndarray]], list[str]]:
+    def make() -> Made:
         arrays: dict[str, list[np.ndarray]] = {}
         errors = []
         for samples in map(try_load, utterances):
@@ -76,51 +84,63 @@ def _corpus_part(
                     arrays.setdefault("audio", []).append((samples * 32767).astype(np.int16))
         return arrays, errors
 
-    return cached(folder, "corpus-" + fingerprint(front_end, keep_audio, [*map(audio_identity, utterances)]), make)
+    return cache.fetch("corpus", (keep_audio, [(u.id, audio_digest(u)) for u in utterances]), [front_end], make)
 
 
 def example_features(
     parts: Sequence[Part],
     alignments: Sequence[Alignment],
-    settings: Settings,
+    speakers: Container[str],
+    recipe: Augmentation,
+    front_end: FrontEnd,
     mapper: Mapper,
-    folder: Path,
+    cache: FeatureCache,
     rng: np.random.Generator,
 ) -> list[Part]:
+    """Of examples that are cut from these speakers' clips. The same ``rng`` cuts the same ones for any front end."""
     units = [
         [alignment.units[start:end] for start, end in pairwise(part.frames.offsets)]
         for part, alignment in zip(parts, alignments, strict=True)
     ]
-    aligned = [list(zip(part.transcripts, its, strict=True)) for part, its in zip(parts, units, strict=True)]
-    jobs = [
-        (part.extra, {cut.clip: its_units[cut.clip] for cut in batch}, batch)
-        for part, its_units, cuts in zip(parts, units, choose_cuts(aligned, settings.augment, rng), strict=True)
-        if cuts
-        for batch in batches(cuts, np.ones(len(cuts)), EXAMPLES_A_SHARD[settings.front_end.kind], least=1)
+    aligned = [
+        [
+            (words, own if speaker in speakers else UNALIGNED)
+            for words, speaker, own in zip(part.transcripts, part.speakers, its, strict=True)
+        ]
+        for part, its in zip(parts, units, strict=True)
     ]
-    made = mapper(partial(_example_part, settings, folder), *zip(*jobs, strict=True))
-    examples = list(progress(made, "Making examples", len(jobs)))
-    prune(folder, "examples-", [part.frames for part in examples])
-    return examples
+    jobs = [
+        (part.extra, {cut.clip: (part.speakers[cut.clip], its_units[cut.clip]) for cut in batch}, batch)
+        for part, its_units, cuts in zip(parts, units, choose_cuts(aligned, recipe, rng), strict=True)
+        if cuts
+        for batch in batches(cuts, np.ones(len(cuts)), EXAMPLES_A_SHARD[front_end.kind], least=1)
+    ]
+    make = partial(_example_part, front_end, replace(recipe, words=0, phrases=0), cache)
+    return list(progress(mapper(make, *zip(*jobs, strict=True)), "Making examples", len(jobs))) if jobs else []
 
 
 def _example_part(
-    settings: Settings, folder: Path, audio: Stored, units: dict[int, np.ndarray], cuts: Sequence[Cut]
+    front_end: FrontEnd,
+    recipe: Augmentation,
+    cache: FeatureCache,
+    audio: Stored,
+    sources: dict[int, tuple[str, np.ndarray]],
+    cuts: Sequence[Cut],
 ) -> Part:
-    front_end, recipe = settings.front_end, replace(settings.augment, words=0, phrases=0)
+    """``sources`` has each clip's speaker and aligned units."""
 
-    def make() -> tuple[dict[str, list[np.ndarray]], None]:
+    def make() -> Made:
         clips, frames, labels = audio.clips(), [], []
         for cut in cuts:
-            samples, its_units = make_example(clips[cut.clip], units[cut.clip], cut, recipe, front_end.hop)
+            samples, its_units = make_example(clips[cut.clip], sources[cut.clip][1], cut, recipe, front_end.hop)
             frames.append(front_end.frames(samples))
             skip = (len(its_units) - len(frames[-1])) // 2
             labels.append(its_units[skip:][: len(frames[-1])])
         return {"frames": frames, "units": labels}, None
 
-    places = [(cut.clip, cut.seed, cut.first, units[cut.clip][cut.first : cut.last].tobytes()) for cut in cuts]
-    stored, _ = cached(folder, "examples-" + fingerprint(front_end, recipe, audio.path.name, places), make)
-    return Part(stored["frames"], [cut.words for cut in cuts], stored["units"])
+    places = [(cut.clip, cut.seed, cut.first, sources[cut.clip][1][cut.first : cut.last].tobytes()) for cut in cuts]
+    stored, _ = cache.fetch("examples", (recipe, audio.path.name, places), [front_end], make)
+    return Part(stored["frames"], [cut.words for cut in cuts], [sources[cut.clip][0] for cut in cuts], stored["units"])
 
 
 def project(projection: Projection, shards: Sequence[Shard], mapper: Mapper, folder: Path) -> list[Shard]:

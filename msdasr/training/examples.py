@@ -57,6 +57,8 @@ def choose_cuts(
             pauses = (1 + 2 * (phones[begins - 1] == SILENCE)) * (1 + 2 * (phones[ends + 1] == SILENCE))
             weights.append(pace * pauses / np.maximum(1, size - 4) / np.array([counts[w] for w in words]) ** 0.4)
             tables.append(np.column_stack(np.broadcast_arrays(index, clip, np.arange(len(words)), first, last)))
+    if not tables:
+        return [[] for _ in shards]
     table, weight = np.concatenate(tables), np.concatenate(weights)
 
     turns = rng.exponential(size=(_MAX_COPIES, len(table))).cumsum(axis=0) * 10.0 ** np.arange(_MAX_COPIES)[:, None]

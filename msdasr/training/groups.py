@@ -1,40 +1,51 @@
 """Adapt a model to many speakers at once: to a corpus's recording conditions, or to a level of severity."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from msdasr.adaptation.policy import BEAM, adapt
-from msdasr.features.cache import Span, batches
-from msdasr.features.front_end import Clip
 from msdasr.features.projection import Projection
-from msdasr.hmm.discriminant import scatter
+from msdasr.features.stored import Span
+from msdasr.hmm.discriminant import lda, scatter, unit_gaussians
 from msdasr.hmm.grammars import Disfluency, transcript
-from msdasr.hmm.shards import Shard, align, total
+from msdasr.hmm.shards import Shard, align, batches, total
 from msdasr.recognition.model import Model
+from msdasr.recognition.scorers.hmm import Discriminant, HmmScorer
+from msdasr.settings import Settings, Size
 
 SHARD_FRAMES = 100_000
 
-
-@dataclass(frozen=True)
-class _MfccPart(Span):
-    def __len__(self) -> int:
-        return 2 * super().__len__()
-
-    def __call__(self) -> np.ndarray:
-        return Clip(super().__call__()).mfcc_part.frames
+Group: TypeAlias = Literal["environment", "severity"]
+Said: TypeAlias = Sequence[tuple[str, Mapping[str, Span]]]  # each clip's text, and its frames by front end's name
 
 
-def adapt_to_group(model: Model, said: Sequence[tuple[str, Span]], group: Literal["environment", "severity"]) -> Model:
-    """``said`` has each clip's text and frames. They are read a shard at a time, however many there are."""
-    if not said:
-        return model
+def adapt_to_group(model: Model, said: Said, settings: Settings, group: Group) -> Model:
+    """Each HMM by its own settings. The clips are read a shard at a time, however many there are."""
+    own = {entry.name: its for entry, its in settings.listed.items()}
+    scorers = (
+        _adapt(model, scorer, said, own[scorer.entry.name], group) if said and isinstance(scorer, HmmScorer) else scorer
+        for scorer in model.scorers
+    )
+    return replace(model, scorers=tuple(scorers))
+
+
+def along(hmm: HmmScorer, discriminant: Discriminant, size: Size) -> HmmScorer:
+    """With the projection and Gaussians that these statistics call for."""
+    axes = lda(discriminant.scatter, size.lda_dim, shrinkage=size.shrinkage / 2)
+    gmms = unit_gaussians(discriminant.scatter.through(*axes), hmm.acoustic.tree.pdf_states, size.smoothing)
+    projection, acoustic = discriminant.projection.then(*axes), replace(hmm.acoustic, gmms=gmms)
+    return replace(hmm, projection=projection, acoustic=acoustic, discriminant=discriminant)
+
+
+def _adapt(model: Model, hmm: HmmScorer, said: Said, settings: Settings, group: Group) -> HmmScorer:
     words = model.spell_out(text for text, _ in said)
-    graphs = {text: transcript(spoken, Disfluency(model.disfluency.pause)) for text, spoken in words.items()}
-    parts = batches(said, [len(span) for _, span in said], SHARD_FRAMES, least=1)
+    graphs = {text: transcript(spoken, Disfluency(hmm.disfluency.pause)) for text, spoken in words.items()}
+    own = [(text, frames[hmm.front_end.name]) for text, frames in said]
+    parts = batches(own, [len(span) for _, span in own], SHARD_FRAMES, least=1)
 
     def shards(projection: Projection) -> list[Shard]:
         return [
@@ -46,17 +57,14 @@ def adapt_to_group(model: Model, said: Sequence[tuple[str, Span]], group: Litera
             for part in parts
         ]
 
-    weight = model.settings.groups.corpus_weight
-    if (kept := model.discriminant) and weight:
-        gather = partial(scatter, model.acoustic.gmms.num_pdfs, 0, model.settings.model.visit_frames)
-        alignments = map(partial(align, model.acoustic, BEAM), shards(model.projection))
+    weight = settings.groups.corpus_weight
+    if (kept := hmm.discriminant) and weight:
+        gather = partial(scatter, hmm.acoustic.gmms.num_pdfs, 0, settings.model.visit_frames)
+        alignments = map(partial(align, hmm.acoustic, BEAM), shards(hmm.projection))
         stats = total(map(gather, shards(kept.projection), alignments)).times(weight)
         stats += kept.scatter
-        model = model.along(replace(kept, scatter=stats))
-    acoustic, _ = adapt(model.acoustic, shards(model.projection), getattr(model.settings.groups, group))
-    if partner := model.heeded_partner:
-        partner = adapt_to_group(partner, [(text, _MfccPart(**vars(span))) for text, span in said], group)
-    return replace(model, acoustic=acoustic, partner=partner)
+        hmm = along(hmm, replace(kept, scatter=stats), settings.model)
+    return replace(hmm, acoustic=adapt(hmm.acoustic, shards(hmm.projection), getattr(settings.groups, group))[0])
 
 
 def _projected(projection: Projection, spans: Sequence[Span]) -> np.ndarray:

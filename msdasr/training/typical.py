@@ -2,78 +2,79 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
-from msdasr.features.cache import batches
+from msdasr.features.cache import FeatureCache
 from msdasr.features.front_end import Clip
 from msdasr.features.mfcc import CEPSTRA
 from msdasr.features.projection import Projection
 from msdasr.hmm import shards as work
 from msdasr.hmm.discriminant import Scatter, lda, scatter
+from msdasr.hmm.gmm import Gmms
 from msdasr.hmm.search import Alignment
-from msdasr.hmm.shards import Mapper, Shard
+from msdasr.hmm.shards import Mapper, Shard, batches
 from msdasr.hmm.topology import PhoneSet
 from msdasr.hmm.train import Schedule, Trained, flat_start, from_alignments, refine, tie_states
 from msdasr.hmm.tree import Tree
 from msdasr.progress import log, ticks
-from msdasr.recognition.confidence import Trial, calibrate
-from msdasr.recognition.model import Discriminant, Model, pronounce
-from msdasr.recognition.phrases import PhraseDecoder
-from msdasr.settings import Settings, Size
+from msdasr.recognition.model import Model, pronounce
+from msdasr.recognition.scorers import scorer_class
+from msdasr.recognition.scorers.hmm import Discriminant, HmmScorer
+from msdasr.settings import ScorerSettings, Settings, Size
 from msdasr.text.lexicon import Lexicon, load_lexicon
+from msdasr.training import calibration
 from msdasr.training.data import Part, augments, corpus_features, example_features, project
+from msdasr.training.groups import along
 
 FLAT_START_FRAMES = 120_000
 MONOPHONES = Schedule(iterations=14, gaussians=500, realign=(1, 2, 3, 4, 5, 6, 8, 10, 12), beam=100)
 ALIGNER = Size(leaves=1000, gaussians=4000, iterations=8)  # finds the words to cut examples from
 RIVALS = 100
-CALIBRATION_WORDS = 600
 
 
-def train(utterances: Sequence[Utterance], settings: Settings, mapper: Mapper, cache: Path) -> Model:
-    """``cache`` is a folder for features, which a cluster's workers must share. A later call reuses what fits."""
+def train(utterances: Sequence[Utterance], settings: Settings, mapper: Mapper, folder: Path) -> Model:
+    """``folder`` is for features, and a cluster's workers must share it. A later call reuses what fits."""
+    hmms = {entry: own for entry, own in settings.listed.items() if scorer_class(entry.kind) is HmmScorer}
+    if len(hmms) > 1 and not all(map(augments, hmms.values())):
+        raise MsdasrError("Several HMMs are trained on examples from one alignment. Give each augment.words above 0.")
     lexicon, phones = phone_inventory(utterances, load_lexicon(settings.lexicon))
     words = pronounce((word for utterance in utterances for word in utterance.words), lexicon, phones)
+    cache = FeatureCache(folder)
     parts = corpus_features(utterances, settings, mapper, cache)
-    with tempfile.TemporaryDirectory(prefix=".training-", dir=cache) as scratch:
+    with tempfile.TemporaryDirectory(prefix=".training-", dir=folder) as scratch:
         run = _Run(phones, mapper, np.random.default_rng(settings.seed), Path(scratch))
-        raw = [part.shard(words) for part in parts]
-        projection, held_out = Projection.deltas(CEPSTRA), None
-        shards = run.project(projection, raw)
-        alignments = run.align(run.monophones(shards), shards, settings.model.beam)
-        if augments(settings):
-            aligner = run.grow(run.tie(shards, alignments, ALIGNER), shards, ALIGNER, "Aligner")
-            parts = example_features(parts, aligner.alignments, settings, mapper, cache, run.rng)
-            held_out = _hold_out(parts)
-            raw = [work.without(part.shard(words), clips) for part, clips in zip(parts, held_out, strict=True)]
-            projection, shards, alignments = run.start_on_examples(parts, raw, settings.model)
-        trained, size, kept = run.tie(shards, alignments, settings.model), settings.model, None
-        if size.lda_dim:
-            stats = run.scatter(raw, trained.alignments, trained.model.gmms.num_pdfs, size)
-            axes = lda(stats, size.kept_dim or size.lda_dim, shrinkage=size.shrinkage)
-            projection = Projection(size.context, *axes)
-            if size.kept_dim:
-                kept = Discriminant(projection, stats.through(*axes))
-            else:
-                shards = run.project(projection, raw)
-                trained = run.tie(shards, trained.alignments, size)
-        if not kept:
-            trained = run.grow(trained, shards, size, "Triphones")
-    model = Model(settings, lexicon, projection, trained.model, _rivals(utterances))
-    model = model.along(kept) if kept else model
-    _report_size(model)
-    if partner := settings.of_partner():
-        log.info("Training the MFCC partner.")
-        (cache / "partner").mkdir(exist_ok=True)
-        model = replace(model, partner=train(utterances, partner, mapper, cache / "partner"))
-    return _calibrated(model, parts, held_out, mapper) if held_out else model
+        raw, deltas = [part.shard(words) for part in parts], Projection.deltas(CEPSTRA)
+        shards = run.project(deltas, raw)
+        start = _Start(raw, deltas, shards, run.align(run.monophones(shards), shards, settings.model.beam))
+        if not augments(settings):
+            return Model.of(settings, lexicon, [run.triphones(start, *next(iter(hmms.items())))], _rivals(utterances))
+
+        aligner = run.grow(run.tie(shards, start.alignments, ALIGNER), shards, ALIGNER, "Aligner")
+        cut, made = partial(example_features, parts, aligner.alignments, mapper=mapper, cache=cache), list[Part]()
+        held_out, trained = calibration.held_out_speakers(utterances), []
+        heard = {speaker for part in parts for speaker in part.speakers} - held_out
+        for entry, own in hmms.items():
+            its_run = replace(run, rng=deepcopy(run.rng))  # so that an HMM is the same alone and beside others
+            made += (examples := cut(heard, own.augment, own.front_end, rng=its_run.rng))
+            start = its_run.start_on_examples(examples, [part.shard(words) for part in examples], own.model)
+            trained.append(its_run.triphones(start, entry, own))
+    model, recipe = (
+        Model.of(settings, lexicon, trained, _rivals(utterances)),
+        replace(settings.augment, words=calibration.WORDS, phrases=0),
+    )
+    tests = {front_end.name: cut(held_out, recipe, front_end, rng=deepcopy(run.rng)) for front_end in model.front_ends}
+    cache.prune("examples", [part.frames for part in chain(made, *tests.values())])
+    return calibration.calibrated(model, _said(tests), mapper)
 
 
 def phone_inventory(utterances: Sequence[Utterance], lexicon: Lexicon) -> tuple[Lexicon, PhoneSet]:
@@ -81,6 +82,15 @@ def phone_inventory(utterances: Sequence[Utterance], lexicon: Lexicon) -> tuple[
     known = lexicon.lookup(word for utterance in utterances for word in utterance.words)
     names = tuple(sorted({phone for ways in known.values() for way in ways for phone in way}))
     return lexicon.restricted(names), PhoneSet(names)
+
+
+class _Start(NamedTuple):
+    """What triphones are grown from."""
+
+    raw: Sequence[Shard]
+    projection: Projection
+    shards: Sequence[Shard]  # through that projection
+    alignments: Sequence[Alignment]
 
 
 @dataclass(frozen=True)
@@ -117,9 +127,7 @@ class _Run:
             log.info(f"Left out {failed.sum()} of {len(failed)} clips, which are too short for their transcripts.")
         return alignments
 
-    def start_on_examples(
-        self, parts: Sequence[Part], raw: Sequence[Shard], size: Size
-    ) -> tuple[Projection, list[Shard], list[Alignment]]:
+    def start_on_examples(self, parts: Sequence[Part], raw: Sequence[Shard], size: Size) -> _Start:
         """Monophones from the labels that the examples were born with, and their alignments."""
         tree = Tree.monophone(len(self.phones))
         labels = [
@@ -134,7 +142,28 @@ class _Run:
         monophones = self._refine(
             from_alignments(self.phones, tree, shards, labels, self.mapper), shards, schedule, "Monophones"
         )
-        return projection, shards, list(self.mapper(partial(work.align, monophones.model, size.beam), shards))
+        return _Start(
+            raw, projection, shards, list(self.mapper(partial(work.align, monophones.model, size.beam), shards))
+        )
+
+    def triphones(self, start: _Start, entry: ScorerSettings, settings: Settings) -> HmmScorer:
+        (raw, projection, shards, alignments), size, kept = start, settings.model, None
+        trained = self.tie(shards, alignments, size)
+        if size.lda_dim:
+            stats = self.scatter(raw, trained.alignments, trained.model.gmms.num_pdfs, size)
+            axes = lda(stats, size.kept_dim or size.lda_dim, shrinkage=size.shrinkage)
+            projection = Projection(size.context, *axes)
+            if size.kept_dim:
+                kept = Discriminant(projection, stats.through(*axes))
+            else:
+                shards = self.project(projection, raw)
+                trained = self.tie(shards, trained.alignments, size)
+        if not kept:
+            trained = self.grow(trained, shards, size, "Triphones")
+        hmm = HmmScorer(entry, settings.front_end, projection, trained.model, settings.speaker, settings.decoding)
+        hmm = along(hmm, kept, size) if kept else hmm
+        _report_size(hmm.acoustic.gmms, size)
+        return hmm
 
     def scatter(self, raw: Sequence[Shard], alignments: Sequence[Alignment], num_pdfs: int, size: Size) -> Scatter:
         return work.total(self.mapper(partial(scatter, num_pdfs, size.context, size.visit_frames), raw, alignments))
@@ -161,32 +190,14 @@ def _rivals(utterances: Sequence[Utterance]) -> tuple[str, ...]:
     return tuple(common[min(100, max(0, len(common) - RIVALS)) :][:RIVALS])
 
 
-def _hold_out(parts: Sequence[Part]) -> list[np.ndarray]:
-    """For each part, the single words that calibrate the confidence instead of training the model."""
-    single = [np.flatnonzero([len(words) == 1 for words in part.transcripts]) for part in parts]
-    step = max(10, sum(map(len, single)) // CALIBRATION_WORDS)
-    return [clips[step - 1 :: step] for clips in single]
+def _said(examples: Mapping[str, Sequence[Part]]) -> list[tuple[str, Clip]]:
+    """From the same examples through each front end."""
+    texts = [" ".join(words) for part in next(iter(examples.values())) for words in part.transcripts]
+    frames = [[np.array(clip) for part in parts for clip in part.frames.clips()] for parts in examples.values()]
+    return [(text, Clip(dict(zip(examples, its, strict=True)))) for text, *its in zip(texts, *frames, strict=True)]
 
 
-def _calibrated(model: Model, parts: Sequence[Part], held_out: list[np.ndarray], mapper: Mapper) -> Model:
-    """Held-out words are tried against each half of them. Lists that long hold near misses, as real ones do."""
-    said = [
-        (part.transcripts[clip][0], np.array(frames[clip]))
-        for part, clips in zip(parts, held_out, strict=True)
-        for frames in [part.frames.clips()]
-        for clip in clips
-    ]
-    trials = [trial for some in mapper(partial(_trials, model, said), (0, 1)) for trial in some]
-    return replace(model, calibration=calibrate(trials, model.calibration, model.settings.decoding.false_accepts))
-
-
-def _trials(model: Model, said: Sequence[tuple[str, np.ndarray]], half: int) -> list[Trial]:
-    decoder = PhraseDecoder(model, [*model.rivals[:1], *(text for text, _ in said[half::2])])
-    return [trial for text, frames in said if (trial := decoder.trial(Clip(frames), text))]
-
-
-def _report_size(model: Model) -> None:
-    gmms, size = model.acoustic.gmms, model.settings.model
+def _report_size(gmms: Gmms, size: Size) -> None:
     made = f"{gmms.num_pdfs:,} tied states and {len(gmms.weights):,} Gaussians"
     if gmms.num_pdfs < size.leaves or (not size.kept_dim and len(gmms.weights) < 0.95 * size.gaussians):
         log.info(f"The model is capped at what the data support: {made}, not {size.leaves:,} and {size.gaussians:,}.")

@@ -12,15 +12,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import soxr
 
-from msdasr.audio.samples import read_audio, write_wav
+from msdasr.audio.samples import RATE, read_audio, write_wav
 from msdasr.cli import main
 from msdasr.corpus.read import read_corpus
-from msdasr.corpus.table import read_table
+from msdasr.corpus.table import read_table, write_table
 from msdasr.experiment import models
 from msdasr.experiment.demo import synthesize_demo
+from msdasr.experiment.setup import Setup
 from msdasr.experiment.splits import make_tasks
 from msdasr.profiles.profile import Profile
+from msdasr.recognition import confidence
+from msdasr.settings import read_settings
 
 SETTINGS = """base = "mfcc"
 [augment]
@@ -36,6 +40,7 @@ speeds = [1.1]
 sizes = [5, 10]
 draws = 2
 """
+TRACTS = 0.75, 1.3
 NAME = "=1+<b>x</b>|../y"
 
 
@@ -61,6 +66,11 @@ class Experiment:
 def first(tmp_path_factory):
     root = tmp_path_factory.mktemp("experiment")
     synthesize_demo(root, size=0.15)
+    # So that the baseline errs often on any processor, each speaker's vocal tract is made far longer or shorter.
+    for clip in read_corpus(root / "corpus"):
+        if clip.severity != "control":
+            speed = TRACTS[int(clip.speaker[-1]) % 2]
+            write_wav(clip.path, soxr.resample(read_audio(clip.path), RATE * speed, RATE))
     table = root / "corpus" / "utterances.tsv"
     table.write_text(table.read_text().replace("\tM02\t", f"\t{NAME}\t"))
     (root / "tiny.toml").write_text(SETTINGS)
@@ -88,7 +98,8 @@ def test_the_tables_hold_every_system_and_enrollment_helps(first):
         return sum(int(row[column]) for row in rows if (row["task"], row["system"], row["n"]) == key)
 
     assert total("words", "words-unseen", "automatic", "10") == total("words", "words", "automatic", "10") > 0
-    assert total("errors", "words", "automatic", "10") < total("errors", "words", "baseline", "0")
+    assert total("errors", "words", "baseline", "0") >= 10
+    assert total("errors", "words", "automatic", "10") < 0.6 * total("errors", "words", "baseline", "0")
     assert total("errors", "commands", "automatic", "all") < 0.2 * total("words", "commands", "automatic", "all")
     assert first.read("base/model.msdasr") != first.read("environment/baseline.msdasr")
 
@@ -112,27 +123,59 @@ def test_the_model_set_classifies_and_adapts_a_new_user(first, tmp_path):
     assert Profile(tmp_path / "p").manifest.level == "mild-to-severe"
 
 
-def test_a_speakers_test_clips_reach_no_model_that_serves_them(first, copy, capsys):
-    clips = read_corpus(copy.root / "corpus", need={"text"})
-    tasks = make_tasks(copy.root / "corpus", clips)
+def reverse(clips):
+    for clip in clips:
+        write_wav(clip.path, read_audio(clip.path)[::-1])
+
+
+def test_a_speakers_test_clips_reach_nothing_that_serves_them(copy, capsys, monkeypatch):
+    """Each check has a positive control: the same change does reach what serves the other speakers."""
+    monkeypatch.setattr(confidence, "MIN_TRIALS", 2)  # or every fold would keep the same default calibration
+    tasks = make_tasks(copy.root / "corpus", read_corpus(copy.root / "corpus", need={"text"}))
     (speaker,) = tasks.folds[1].test_speakers
-    for clip in tasks.words[speaker].test:
-        if clip not in tasks.commands[speaker].enroll:
-            write_wav(clip.path, read_audio(clip.path)[::-1])
-    copy.run(capsys, "--nj", "3")
 
-    files = [path.relative_to(first.root / "exp") for path in (first.root / "exp").rglob("*.msdasr")]
-    theirs = [file for file in files if file.parts[0] in ("base", "environment") or "fold-2" in str(file)]
-    assert {file.parts[0] for file in theirs} == {"base", "environment", "severity", "speakers"}
-    assert all(first.read(file) == copy.read(file) for file in theirs)
-    before, after = (json.loads(run.read(models.DECISIONS))["calibrations"] for run in (first, copy))
-    assert before["fold-2"] == after["fold-2"]
-    assert first.read("severity/fold-1/universal.msdasr") != copy.read("severity/fold-1/universal.msdasr")
+    def state(*options):
+        copy.run(capsys, "--stop-stage", "7", *options)
+        exp = copy.root / "exp"
+        files = {path.relative_to(exp).as_posix(): path.read_bytes() for path in exp.rglob("*.msdasr")}
+        return files, json.loads(copy.read(models.DECISIONS))
 
-    def own(run):
-        return [row["classified"] for row in read_table(run.root / "exp" / "clips.tsv") if row["speaker"] == speaker]
+    def same(one, other, prefix):
+        found = [one[name] == other.get(name) for name in one if name.startswith(prefix)]
+        assert found
+        return all(found)
 
-    assert own(first) == own(copy)
+    before, decided = state()
+    reverse(clip for clip in tasks.words[speaker].test if clip not in tasks.commands[speaker].enroll)
+    after, decided_after = state("--nj", "3")
+    assert all(same(before, after, prefix) for prefix in ("base", "environment", "severity/fold-2", "speakers/fold-2"))
+    assert not any(same(before, after, prefix) for prefix in ("severity/fold-1", "speakers/fold-1"))
+    for learned in "calibrations", "classifiers":
+        assert decided[learned]["fold-2"] == decided_after[learned]["fold-2"]
+        assert decided[learned]["fold-1"] != decided_after[learned]["fold-1"]
+
+
+def test_a_control_who_is_tested_does_not_train_the_environment(copy, capsys):
+    (copy.root / "tiny.toml").write_text(SETTINGS.replace("min_controls = 2", "min_controls = 1"))
+    clips = read_corpus(copy.root / "corpus")
+    tested, other = sorted({clip.speaker for clip in clips if clip.severity == "control"})[:2]
+    own = [clip for clip in clips if clip.speaker == tested]
+    rows = [(clip.id, "enroll" if place < 5 else "test") for place, clip in enumerate(own)]
+    write_table(copy.root / "corpus" / "task-words.tsv", ("utt", "role"), rows)
+    baselines = []
+    for changed in None, tested, other:
+        reverse(clip for clip in clips if clip.speaker == changed)
+        copy.run(capsys, "--stop-stage", "4")
+        baselines.append(copy.read("environment/baseline.msdasr"))
+    assert baselines[0] == baselines[1] != baselines[2]
+
+
+def test_the_papers_method_keeps_the_search_as_wide_as_ours():
+    own = read_settings("encoder")
+    paper = Setup(Path(), own, [], [], None, map).paper_settings
+    assert (paper.decoding.beam, paper.decoding.list_active) == (own.decoding.beam, own.decoding.list_active)
+    assert (paper.speaker, paper.decoding.pause_cost) == (read_settings("paper").speaker, float("inf"))
+    assert len(paper.front_ends) == 1
 
 
 def test_only_what_changed_runs_again(copy, capsys):

@@ -4,6 +4,7 @@ from voices import room, said
 
 from msdasr.audio import activity, augment
 from msdasr.audio.samples import RATE
+from msdasr.features.front_end import FrontEnd, analyse
 from msdasr.settings import read_settings
 
 FRONT_END = read_settings("mfcc").front_end
@@ -11,16 +12,15 @@ FRONT_END = read_settings("mfcc").front_end
 
 def test_level_and_digital_zeros_do_not_change_the_frames():
     word = said("water")
-    frames = FRONT_END.analyse(word).frames
+    frames = analyse([FRONT_END], word).frames[FRONT_END.name]
     for changed in word / 10**1.5, np.pad(word, RATE):
-        np.testing.assert_allclose(FRONT_END.analyse(changed).frames, frames, atol=0.02)
+        np.testing.assert_allclose(analyse([FRONT_END], changed).frames[FRONT_END.name], frames, atol=0.02)
 
 
 @pytest.mark.parametrize("samples", [np.zeros(RATE, "f"), room(1.0), room(0.05), np.zeros(0, "f")])
 def test_no_speech_is_found_in_zeros_or_room_noise(samples):
-    clip = FRONT_END.analyse(samples)
-    assert not clip.has_speech
-    assert np.isfinite(clip.frames).all()
+    assert not analyse([FrontEnd("encoder", encoder="never loaded")], samples).has_speech
+    assert np.isfinite(analyse([FRONT_END], samples, even_silent=True).frames[FRONT_END.name]).all()
 
 
 def test_a_loud_knock_does_not_trim_weak_speech_away():

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from peer import lang
 from peer.programs import parse_table
 from peer.train import transcripts
-from small_speech import WORDS, say
+from small_speech import WORDS, say, with_hmm
 
 from msdasr.audio.samples import write_wav
 from msdasr.corpus.loading import load
@@ -54,8 +54,8 @@ def test_kaldi_decodes_words_with_a_speaker_model_as_we_do(kaldi, speech, msdasr
     lang.make_graph(kaldi, "speaker/lang", "speaker", self_loop_scale=1)
     assert msdasr_kaldi("features words -o words-tables --model model.msdasr") == 0
     theirs = kaldi_decodes(kaldi, "speaker", "words-tables", "--acoustic-scale=1 --beam=2000")
-    decoding = replace(model.settings.decoding, beam=2000, pause_cost=np.inf, restart_cost=np.inf, template_cost=np.inf)
-    decoder = PhraseDecoder(replace(model, settings=replace(model.settings, decoding=decoding)), WORDS[10:])
+    decoding = replace(model.hmm.decoding, beam=2000, pause_cost=np.inf, restart_cost=np.inf, template_cost=np.inf)
+    decoder = PhraseDecoder(with_hmm(model, decoding=decoding), WORDS[10:])
     assert np.mean([decoder.decode(take.clip).text == theirs[take.id] for take in takes]) >= 0.98
 
 
@@ -87,8 +87,8 @@ def test_kaldi_decodes_with_an_ngram_model_as_we_do(kaldi, speech, exported, msd
     lang.make_graph(kaldi, "export/lang", "export", self_loop_scale=1)
     assert msdasr_kaldi("features sentences -o sentence-tables --model model.msdasr") == 0
     theirs = kaldi_decodes(kaldi, "export", "sentence-tables", "--acoustic-scale=1 --beam=1000")
-    decoding = replace(speech.model.settings.decoding, beam=1000, max_active=10**6, lm_weight=1.0, word_cost=0.0)
-    model = replace(speech.model, settings=replace(speech.model.settings, decoding=decoding))
+    decoding = replace(speech.model.hmm.decoding, beam=1000, max_active=10**6, lm_weight=1.0, word_cost=0.0)
+    model = with_hmm(speech.model, decoding=decoding)
     decoder = SequenceDecoder.from_arpa(model, speech.folder / "lm.arpa")
     clips = read_corpus(speech.folder / "sentences")
     assert {clip.id: decoder.decode(model.analyse(load(clip))).text for clip in clips} == theirs
@@ -113,8 +113,8 @@ def test_kaldi_applies_a_speakers_transform(kaldi, speech, exported, msdasr_kald
 
     def gain(speaker):
         own, states = (np.concatenate([t[key] for key in pdfs if key.startswith(speaker)]) for t in (frames, pdfs))
-        states = np.where(speech.model.acoustic.silent_pdfs[states], -1, states)
-        before, after = speech.model.acoustic.gmms, read_mdl(kaldi.home / "m2.mdl")[1]
+        states = np.where(speech.model.hmm.acoustic.silent_pdfs[states], -1, states)
+        before, after = speech.model.hmm.acoustic.gmms, read_mdl(kaldi.home / "m2.mdl")[1]
         return accumulate(after, own, states).log_likelihood - accumulate(before, own, states).log_likelihood
 
     assert gain("m2") > 0 > gain("m1")

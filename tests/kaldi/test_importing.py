@@ -57,7 +57,7 @@ def test_an_imported_model_decodes_and_adapts(speech, trained, imported, name):
         return np.mean([decoder.decode(take.clip).text == take.text for take in takes[::2]])
 
     adapted = enroll(model, takes[1::2]).model
-    assert not np.allclose(adapted.acoustic.gmms.means, model.acoustic.gmms.means)
+    assert not np.allclose(adapted.hmm.acoustic.gmms.means, model.hmm.acoustic.gmms.means)
     assert accuracy(model) >= 0.8
     assert accuracy(adapted) >= 0.8
 
@@ -74,7 +74,7 @@ def test_speech_frames_get_kaldis_features_and_likelihoods(kaldi, trained, impor
         dict(kaldiio.load_ark(str(kaldi.home / ark)))
         for ark in ("cepstra.ark", "their-pdfs.ark", "their-likes.ark", f"{name}/0.ali")
     )
-    phones, units = model.acoustic.phones, [0]  # our unit for each of Kaldi's transition ids
+    phones, units = model.hmm.acoustic.phones, [0]  # our unit for each of Kaldi's transition ids
     for line in kaldi.run(f"show-transitions {name}/phones.txt {name}/final.mdl").splitlines():
         if line.startswith("Transition-state"):
             (base, _, place), state = line.split()[4].partition("_"), int(line.split()[7])
@@ -86,7 +86,7 @@ def test_speech_frames_get_kaldis_features_and_likelihoods(kaldi, trained, impor
         own = np.array(units)[ids[key]]
         left, right = contexts(own, np.array([0, len(own)]))
         ours = aligned_scores(
-            model.acoustic.gmms, model.projection(cepstra[key]), model.acoustic.tree.pdfs(left, own, right)
+            model.hmm.acoustic.gmms, model.hmm.projection(cepstra[key]), model.hmm.acoustic.tree.pdfs(left, own, right)
         )
         assert_allclose(ours[own > 0], theirs[np.arange(len(own)), pdfs[key]][own > 0], rtol=1e-3)
 
@@ -99,7 +99,7 @@ def test_a_speakers_transform_is_built_in(kaldi, trained, imported):
         apply-cmvn --utt2spk=ark:train/utt2spk scp:before-lda/cmvn.scp scp:before-lda/mfcc.scp ark:cepstra.ark
     """)
     cepstra, theirs = (dict(kaldiio.load_ark(str(kaldi.home / ark))) for ark in ("cepstra.ark", "adapted.ark"))
-    ours = imported("lda", "--transform fmllr.ark m2").projection(cepstra["m2-train050"])
+    ours = imported("lda", "--transform fmllr.ark m2").hmm.projection(cepstra["m2-train050"])
     assert_allclose(ours, theirs["m2-train050"], atol=1e-3)
 
 
@@ -107,14 +107,15 @@ def test_our_own_export_comes_back(speech, exported, msdasr_kaldi):
     (speech.folder / "empty.conf").touch()
     assert msdasr_kaldi("import export -o back.msdasr --mfcc-config empty.conf --lexicon export/dict/lexicon.txt") == 0
     rng, before, after = np.random.default_rng(0), speech.model, Model.load(speech.folder / "back.msdasr")
-    left, right = rng.integers(len(before.acoustic.phones), size=(2, 2000))
-    units, cepstra = rng.integers(len(before.acoustic.phones) * STATES, size=2000), rng.normal(0, 5, (2000, 13))
-    pdfs = [model.acoustic.tree.pdfs(left, units, right) for model in (before, after)]
+    left, right = rng.integers(len(before.hmm.acoustic.phones), size=(2, 2000))
+    units, cepstra = rng.integers(len(before.hmm.acoustic.phones) * STATES, size=2000), rng.normal(0, 5, (2000, 13))
+    pdfs = [model.hmm.acoustic.tree.pdfs(left, units, right) for model in (before, after)]
     scores = [
-        aligned_scores(m.acoustic.gmms, m.projection(cepstra), p) for m, p in zip((before, after), pdfs, strict=True)
+        aligned_scores(m.hmm.acoustic.gmms, m.hmm.projection(cepstra), p)
+        for m, p in zip((before, after), pdfs, strict=True)
     ]
     assert_allclose(*scores, rtol=1e-4)
-    assert_allclose(before.acoustic.self_loops[pdfs[0]], after.acoustic.self_loops[pdfs[1]], atol=1e-5)
+    assert_allclose(before.hmm.acoustic.self_loops[pdfs[0]], after.hmm.acoustic.self_loops[pdfs[1]], atol=1e-5)
 
 
 @pytest.mark.parametrize(

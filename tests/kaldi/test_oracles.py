@@ -5,6 +5,7 @@ import re
 import kaldiio
 import numpy as np
 import pytest
+from msdasr.features.hmm.projection import Projection
 from numpy.testing import assert_allclose
 
 from msdasr.adaptation.map import map_means
@@ -13,7 +14,6 @@ from msdasr.adaptation.regression_tree import RegressionTree, grow_regression_tr
 from msdasr.corpus.loading import load
 from msdasr.corpus.read import read_corpus
 from msdasr.features import mfcc
-from msdasr.features.projection import Projection
 from msdasr.hmm.stats import accumulate
 from msdasr.hmm.update import MIN_COUNT, reestimate
 from msdasr.kaldi.mdl import read_mdl
@@ -33,7 +33,7 @@ def bracketed(text, token):
 @pytest.fixture(scope="module")
 def stats(kaldi, speech, exported):
     """Ours, of frames that are moved away from the model. Kaldi's are in moved.acc."""
-    rng, dim = np.random.default_rng(1), speech.model.acoustic.gmms.dim
+    rng, dim = np.random.default_rng(1), speech.model.hmm.acoustic.gmms.dim
     frames = archive(kaldi, "tables/feats.ark")
     spread = np.concatenate(list(frames.values())).std(axis=0)
     matrix = (np.eye(dim) + rng.normal(0, 0.03, (dim, dim))) * spread / spread[:, None]
@@ -44,7 +44,9 @@ def stats(kaldi, speech, exported):
         gmm-acc-stats-ali --binary=false {MODEL} ark:moved.ark ark:tables/ali.ark moved.acc
     """)
     pdfs = archive(kaldi, "pdfs.ark")
-    return accumulate(speech.model.acoustic.gmms, *(np.concatenate([t[key] for key in frames]) for t in (frames, pdfs)))
+    return accumulate(
+        speech.model.hmm.acoustic.gmms, *(np.concatenate([t[key] for key in frames]) for t in (frames, pdfs))
+    )
 
 
 @pytest.mark.parametrize("use_energy", [True, False])
@@ -64,7 +66,7 @@ def test_likelihoods(kaldi, speech, exported):
     frames, theirs = archive(kaldi, "tables/feats.ark"), archive(kaldi, "likes.ark")
     assert len(theirs) == 3
     for key, scores in theirs.items():
-        assert_allclose(speech.model.acoustic.gmms.log_likelihoods(frames[key]), scores, rtol=1e-4)
+        assert_allclose(speech.model.hmm.acoustic.gmms.log_likelihoods(frames[key]), scores, rtol=1e-4)
 
 
 def test_accumulation(kaldi, stats):
@@ -81,7 +83,7 @@ def test_accumulation(kaldi, stats):
 def test_maximum_likelihood_update(kaldi, speech, stats):
     options = f"--min-gaussian-occupancy={MIN_COUNT} --remove-low-count-gaussians=false --min-variance=0.01"
     kaldi.run(f"gmm-est {options} {MODEL} moved.acc updated.mdl")
-    before, theirs = speech.model.acoustic.gmms, read_mdl(kaldi.home / "updated.mdl")[1]
+    before, theirs = speech.model.hmm.acoustic.gmms, read_mdl(kaldi.home / "updated.mdl")[1]
     ours, spread = reestimate(before, stats, np.full(before.dim, 0.01)), np.sqrt(before.variances)
     assert np.abs((theirs.means - before.means) / spread).mean() > 0.1
     assert_allclose(ours.means / spread, theirs.means / spread, atol=0.01)
@@ -91,7 +93,7 @@ def test_maximum_likelihood_update(kaldi, speech, stats):
 
 def test_map(kaldi, speech, stats):
     kaldi.run(f"gmm-est-map --update-flags=m --mean-tau=10 {MODEL} moved.acc map.mdl")
-    before, theirs = speech.model.acoustic.gmms, read_mdl(kaldi.home / "map.mdl")[1]
+    before, theirs = speech.model.hmm.acoustic.gmms, read_mdl(kaldi.home / "map.mdl")[1]
     spread = np.sqrt(before.variances)
     assert np.abs((theirs.means - before.means) / spread).mean() > 0.1
     assert_allclose(map_means(before, stats, 10).means / spread, theirs.means / spread, atol=0.005)
@@ -100,7 +102,7 @@ def test_map(kaldi, speech, stats):
 @pytest.mark.parametrize("leaves", [1, 2])
 def test_mllr(kaldi, speech, stats, leaves):
     """Both get the same classes. A leaf that refines the root's transform ends where Kaldi's leaf does."""
-    acoustic, gmms = speech.model.acoustic, speech.model.acoustic.gmms
+    acoustic, gmms = speech.model.hmm.acoustic, speech.model.hmm.acoustic.gmms
     root = grow_regression_tree(acoustic, 1)
     speech_gaussians = root.members[0]
     classes = [speech_gaussians[half::leaves] for half in range(leaves)]

@@ -29,7 +29,7 @@ def profile(original, tmp_path):
 
 
 def same_voice(one, other):
-    one, other = one.acoustic.to_arrays(), other.acoustic.to_arrays()
+    one, other = one.hmm.acoustic.to_arrays(), other.hmm.acoustic.to_arrays()
     return all(np.allclose(one[name], other[name], atol=1e-4) for name in one)
 
 
@@ -52,9 +52,9 @@ def test_the_same_audio_only_changes_its_text(profile):
 
 
 def test_only_new_or_damaged_entries_of_the_cache_are_analysed(profile, monkeypatch):
-    before, calls, analyse = profile.model, [], FrontEnd.analyse
-    monkeypatch.setattr(FrontEnd, "analyse", lambda *arguments: calls.append(1) or analyse(*arguments))
-    first, second, *_ = (profile.folder / "cache").iterdir()
+    before, calls, analyse = profile.model, [], FrontEnd.frames
+    monkeypatch.setattr(FrontEnd, "frames", lambda *arguments: calls.append(1) or analyse(*arguments))
+    first, second, *_ = profile.folder.glob("features/*/*.npy")
     first.unlink()
     second.write_bytes(second.read_bytes()[:-100] + bytes(100))
     profile.rebuild("mfcc")

@@ -3,8 +3,10 @@ from dataclasses import replace
 import av
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.signal import lfilter
-from small_speech import WORDS, small_speech
+from small_speech import WORDS, small_speech, with_hmm
 from voices import room, said
 
 from msdasr.audio.augment import stretch
@@ -18,7 +20,7 @@ from msdasr.models import load_models
 from msdasr.profiles.profile import Profile
 from msdasr.recognition.enrollment import Take, enroll
 from msdasr.recognition.phrases import PhraseDecoder
-from msdasr.settings import read_settings, updated
+from msdasr.settings import read_settings
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +44,40 @@ def test_one_word_or_fifty_copies_of_it_give_a_simpler_transform(model):
     one = enroll(model, takes(model, ["water"]))
     fifty = enroll(model, [replace(take, id=str(i)) for i, take in enumerate(takes(model, ["water"]) * 50)])
     assert one.form == fifty.form != "full"
-    np.testing.assert_array_equal(one.model.acoustic.gmms.means, fifty.model.acoustic.gmms.means)
+    np.testing.assert_array_equal(one.model.hmm.acoustic.gmms.means, fifty.model.hmm.acoustic.gmms.means)
     assert enroll(model, takes(model, WORDS[:10])).form == "full"
+
+
+@pytest.fixture(scope="module")
+def many(model, tmp_path_factory):
+    """More takes than are ranked together, with five of a phrase that needs templates, and the voice that they give."""
+    some = takes(model, WORDS) + [
+        Take(f"odd{take}", "physiotherapy", model.analyse(said("banana split", take))) for take in range(5)
+    ]
+    return some, saved(enroll(model, some), tmp_path_factory.mktemp("many"))
+
+
+def saved(enrollment, folder):
+    assert len(enrollment.model.scorer("templates").templates) >= 3
+    enrollment.model.save(folder / "voice")
+    return (folder / "voice").read_bytes(), enrollment.suspects
+
+
+@settings(max_examples=5)
+@given(st.permutations(range(len(WORDS) + 5)))
+def test_the_order_of_the_takes_does_not_matter(model, many, tmp_path_factory, order):
+    some, voice = many
+    assert saved(enroll(model, [some[i] for i in order]), tmp_path_factory.mktemp("order")) == voice
+
+
+def test_a_phrase_is_heard_by_any_of_its_readings_and_they_do_not_compete(model):
+    clip, others = model.analyse(said("window")), {word: [word] for word in WORDS[:5]}
+    one, two = (
+        PhraseDecoder(model, others | {"key": its}).decode(clip) for its in (["window"], ["table", "windo", "window"])
+    )
+    assert one.text == two.text == "key"
+    assert two.confidence == pytest.approx(one.confidence, abs=0.05)
+    assert [other.text for other in two.alternatives].count("key") == 1
 
 
 def test_shuffled_transcripts_are_named_and_do_no_harm(model):
@@ -60,27 +94,30 @@ def test_a_phrase_that_sounds_nothing_like_its_spelling_works_once_recorded(mode
     voice, again = load_models(tmp_path / "voice").baseline, model.analyse(said("banana split", 2))
     phrases = [*WORDS, "physiotherapy", "banana spoon"]
     assert PhraseDecoder(voice, phrases).decode(again, reject=True).text == "physiotherapy"
-    assert PhraseDecoder(replace(voice, templates=()), phrases).decode(again).text != "physiotherapy"
+    assert PhraseDecoder(replace(voice, scorers=voice.scorers[:1]), phrases).decode(again).text != "physiotherapy"
 
 
 def test_a_known_change_of_the_means_is_recovered_through_the_command_line(tmp_path_factory, tmp_path):
     """The model is moved by an affine map instead of the speaker, so the truth is where it came from."""
     speech, rng = small_speech(tmp_path_factory.getbasetemp()), np.random.default_rng(0)
-    true, spoken = speech.model.acoustic, ~speech.model.acoustic.silent_pdfs[speech.model.acoustic.gmms.owners]
+    true, spoken = (
+        speech.model.hmm.acoustic,
+        ~speech.model.hmm.acoustic.silent_pdfs[speech.model.hmm.acoustic.gmms.owners],
+    )
     spread, dim = np.sqrt(true.gmms.variances.mean(axis=0)), true.gmms.dim
     moved = (
         true.gmms.means / spread @ (np.eye(dim) + rng.normal(0, 0.06, (dim, dim))) + rng.normal(0, 0.4, dim)
     ) * spread
     gmms = replace(true.gmms, means=np.where(spoken[:, None], moved, true.gmms.means))
-    settings = replace(speech.model.settings, speaker=replace(read_settings("paper").speaker, leaves=1, tau=np.inf))
-    replace(speech.model, settings=settings, acoustic=replace(true, gmms=gmms)).save(tmp_path / "moved")
+    policy = replace(read_settings("paper").speaker, leaves=1, tau=np.inf)
+    with_hmm(speech.model, policy=policy, acoustic=replace(true, gmms=gmms)).save(tmp_path / "moved")
     assert (
         main(["adapt", str(speech.folder / "train"), "-o", str(tmp_path / "p"), "--model", str(tmp_path / "moved")])
         == 0
     )
     before, after = (
         np.mean(((g.means - true.gmms.means) / spread)[spoken] ** 2)
-        for g in (gmms, Profile(tmp_path / "p").model.acoustic.gmms)
+        for g in (gmms, Profile(tmp_path / "p").model.hmm.acoustic.gmms)
     )
     assert after < before / 20
 
@@ -96,7 +133,9 @@ def test_slow_words_with_long_pauses_and_a_repeated_syllable_align(model):
     ends = np.cumsum([len(gap) + len(piece) for gap, piece in zip(gaps, pieces, strict=True)]) / 160
     clip = model.analyse(samples)
     words = model.spell_out(["water music doctor"])["water music doctor"]
-    units = align_clip(model.acoustic, transcript(words, model.disfluency), model.projection(clip.frames), 100).units
+    units = align_clip(
+        model.hmm.acoustic, transcript(words, model.hmm.disfluency), model.hmm.projected(clip), 100
+    ).units
     for word, piece, end in zip(words, pieces[1:], ends[1:], strict=True):
         last_phone = np.flatnonzero(np.isin(units // STATES, [way[-1] for way in word])) + clip.start * 100
         assert ((last_phone > end - len(piece) / 160) & (last_phone < end)).any()
@@ -109,7 +148,7 @@ def test_a_word_said_twice_is_not_taken_for_a_longer_phrase(model):
         ["water", "water walker", "doctor"],
     )
     voice = enroll(model, takes(model, WORDS[:10])).model
-    fluent = replace(voice, settings=updated(voice.settings, {"decoding": {"restart_cost": np.inf}}))
+    fluent = with_hmm(voice, decoding=replace(voice.hmm.decoding, restart_cost=np.inf))
     assert [PhraseDecoder(m, phrases).decode(clip).text for m in (voice, fluent)] == ["water", "water walker"]
 
 
@@ -125,11 +164,9 @@ def test_alternatives_are_ranked_and_other_words_are_rejected(model):
 
 def test_the_channel_correction_brings_two_microphones_together(model):
     voice, word = enroll(model, takes(model, WORDS[:10])).model, said("kitchen window")
-    clips = [
-        voice.settings.front_end.frames(samples) for samples in (word, lfilter([1, 0.6], [1, -0.6], word).astype("f"))
-    ]
+    clips = [voice.hmm.front_end.frames(samples) for samples in (word, lfilter([1, 0.6], [1, -0.6], word).astype("f"))]
     speech = clips[0][:, 0] > 0
-    corrected = [voice.corrected(Clip(frames)) for frames in clips]
+    corrected = [voice.hmm.corrected(Clip({voice.hmm.front_end.name: frames})) for frames in clips]
     before, after = (np.linalg.norm((a - b)[speech].mean(axis=0)) for a, b in (clips, corrected))
     assert after < 0.9 * before
 

@@ -1,4 +1,5 @@
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ from msdasr.cli import main
 from msdasr.corpus.read import read_corpus
 from msdasr.corpus.table import write_table
 from msdasr.recognition.model import Model
+from msdasr.settings import read_settings
 from msdasr.text.lexicon import Lexicon
+from msdasr.training import calibration, typical
 
 SMALL = 'base = "mfcc"\n[augment]\nwords = 300\nphrases = 30\n[model]\nleaves = 150\ngaussians = 400\n'
 
@@ -34,6 +37,22 @@ def test_any_number_of_jobs_gives_the_same_file(speech, tmp_path, capsys, more):
         assert main([*call, "--nj", jobs]) == 0
     assert (tmp_path / "1").read_bytes() == (tmp_path / "3").read_bytes()
     assert wer(capsys, speech, tmp_path / "1") < 10
+
+
+def test_a_speaker_who_calibrates_does_not_train(speech, tmp_path, monkeypatch):
+    clips = [replace(clip, speaker=f"s{place % 6}") for place, clip in enumerate(read_corpus(speech / "train"))]
+    (held_out,) = calibration.held_out_speakers(clips)
+    cut_from, cut = [], typical.example_features
+
+    def noted(*arguments, **options):
+        parts = cut(*arguments, **options)
+        cut_from.append({speaker for part in parts for speaker in part.speakers})
+        return parts
+
+    monkeypatch.setattr(typical, "example_features", noted)
+    (tmp_path / "small.toml").write_text(SMALL)
+    typical.train(clips, read_settings(tmp_path / "small.toml"), map, tmp_path)
+    assert cut_from == [{clip.speaker for clip in clips} - {held_out}, {held_out}]
 
 
 def test_unusable_clips_are_all_listed_and_training_goes_on(speech, tmp_path, capsys):
@@ -62,7 +81,7 @@ def test_a_lexicon_may_use_any_script_and_phones_that_no_clip_has(speech, tmp_pa
     (tmp_path / "lexicon.txt").write_text("\n".join([*lines, "unsaid 힣"]), encoding="utf-8")
     call = ["train", str(speech / "train"), "-o", str(tmp_path / "model"), "--conf", str(speech / "small.toml")]
     assert main([*call, "--lexicon", str(tmp_path / "lexicon.txt")]) == 0
-    assert set(Model.load(tmp_path / "model").acoustic.phones.names) <= set(hangul.values())
+    assert set(Model.load(tmp_path / "model").hmm.acoustic.phones.names) <= set(hangul.values())
     assert wer(capsys, speech, tmp_path / "model") < 10
 
 
