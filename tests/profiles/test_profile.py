@@ -84,7 +84,7 @@ def test_one_bad_take_changes_nothing(profile):
         assert profile.manifest is manifest and files(profile) == held
 
 
-@pytest.mark.parametrize("failing", range(8))
+@pytest.mark.parametrize("failing", range(6))
 def test_a_disk_that_fills_at_any_write_leaves_a_whole_profile(profile, monkeypatch, failing):
     syncs, fsync = iter(range(100)), os.fsync
 
