@@ -21,12 +21,12 @@ import psutil
 import soundfile
 
 from msdasr.audio.samples import RATE, write_wav
-from msdasr.profiles.inputs import EVERYDAY, as_phrases
+from msdasr.profiles.inputs import EVERYDAY, everyday
 from msdasr.text.espeak import speak
 
 PARTS = ("start", "server", "phrases", "hour")
 COMMAND = [sys.executable, "-m", "msdasr"]
-PHRASES = list(as_phrases(EVERYDAY).values())
+PHRASES = everyday()
 LONG_LIST = 10_000
 SLOT_SECONDS = 6  # in the long recording, from one phrase to the next
 

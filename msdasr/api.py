@@ -1,35 +1,40 @@
 """Recognition and adaptation for programs. The command line and the server are built on this."""
 
-import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
+
+import numpy as np
 
 from msdasr.audio.samples import RATE, AudioError
 from msdasr.corpus.loading import load
+from msdasr.corpus.read import read_corpus
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
 from msdasr.features.front_end import Clip
 from msdasr.problems import listing
-from msdasr.profiles.inputs import EVERYDAY, Audio, Phrases, as_phrases, as_samples
-from msdasr.profiles.manifest import FILE, checked_wait
-from msdasr.profiles.profile import MAX_RECORDINGS, Profile, Spoken, check_place, check_speech
+from msdasr.profiles import lines
+from msdasr.profiles.folder import Folder
+from msdasr.profiles.inputs import EVERYDAY, Audio, Phrases, Place, as_lines, as_models, as_samples
+from msdasr.profiles.manifest import MAX_RECORDINGS, checked_wait
+from msdasr.profiles.profile import Profile, check_speech
 from msdasr.progress import log, progress
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
-from msdasr.recognition.result import Result
-from msdasr.text.lexicon import sound_alikes
+from msdasr.recognition.result import Alternative, Result
 from msdasr.text.normalize import normalize
+from msdasr.text.phrases import Phrase, Reader, Vocabulary, find_phrase
+from msdasr.text.readings import plain
 
-Place: TypeAlias = str | os.PathLike[str]
+Decode = Callable[[Clip, bool, int], Result]
 
 
 class _Ready(NamedTuple):
     model: Model
-    typed: dict[str, str]
-    decode: Callable[[Clip, bool, int], Result]
+    phrases: Sequence[Phrase]
+    decode: Decode
 
 
 class Recognizer:
@@ -57,16 +62,16 @@ class Recognizer:
         self.reject = reject
         self._loop, self._lm = loop is not None, lm
         self._check_rejection(reject)
-        given = loop if phrases is None else phrases
-        self._typed = None if given is None else as_phrases(given)
         self.profile = profile if profile is None or isinstance(profile, Profile) else Profile(profile)
-        self._source = self.profile or _unadapted(model)
-        if self._typed is None and self.profile is None and lm is None:
-            self._typed = as_phrases(EVERYDAY)
+        self._source = self.profile or (model if isinstance(model, Model) else as_models(model)[0].unadapted)
+        given = loop if phrases is None else phrases
+        if given is None and self.profile is None and lm is None:
+            given = EVERYDAY
+        self._given = None if given is None else lines.usable(*as_lines(given), self._reader(self._model()))
         self._lock = threading.Lock()
         self._ready: _Ready | None = None
         ready = self._current()
-        if alike := sound_alikes(ready.typed, ready.model.lexicon):
+        if alike := lines.same_sounding(ready.phrases, self._reader(ready.model)):
             groups = listing([" = ".join(group) for group in alike])
             log.warning(f"These sound the same, so they cannot be told apart: {groups}.")
 
@@ -77,7 +82,7 @@ class Recognizer:
     @property
     def phrases(self) -> list[str]:
         """As typed. Empty with an n-gram model."""
-        return list(self._current().typed.values())
+        return [phrase.text for phrase in self._current().phrases]
 
     def recognize(
         self, audio: Audio, *, rate: float = RATE, reject: bool | None = None, alternatives: int = 5
@@ -89,37 +94,67 @@ class Recognizer:
         self._check_rejection(reject)
         if alternatives < 0:
             raise MsdasrError("The number of alternatives cannot be negative.")
-        model, typed, decode = self._current()
-        result = decode(model.analyse(as_samples(audio, rate)), self.reject if reject is None else reject, alternatives)
-        shown = tuple(replace(other, text=typed.get(other.text, other.text)) for other in result.alternatives)
-        return replace(result, text=typed.get(result.text, result.text), alternatives=shown)
+        model, _, decode = self._current()
+        return decode(model.analyse(as_samples(audio, rate)), self.reject if reject is None else reject, alternatives)
 
     def _check_rejection(self, reject: bool | None) -> None:
         if reject and (self._loop or self._lm is not None):
             raise MsdasrError("Rejection needs a list of phrases: a loop or an n-gram model gives no confidence.")
 
+    def _model(self) -> Model:
+        return self._source.model if isinstance(self._source, Profile) else self._source
+
+    def _reader(self, model: Model) -> Reader:
+        return Reader(model.lexicon, self.profile.manifest.pronunciations if self.profile else {})
+
     def _current(self) -> _Ready:
         with self._lock:
-            model = self._source.model if isinstance(self._source, Profile) else self._source
-            typed = self._typed or (self.profile.manifest.phrases if self.profile and self._lm is None else {})
+            model = self._model()
+            phrases = self._given or (self.profile.manifest.phrases if self.profile and self._lm is None else ())
             ready = self._ready
-            if ready is None or ready.model is not model or (ready.typed is not typed and ready.typed != typed):
-                ready = self._ready = _Ready(model, typed, self._decoder(model, list(typed)))
+            if ready is None or ready.model is not model or (ready.phrases is not phrases and ready.phrases != phrases):
+                if self._loop or self._lm is not None:
+                    decode = _sequence_decoder(model, phrases, self._reader(model), self._lm)
+                else:
+                    decode = _phrase_decoder(model, Vocabulary(phrases, self._reader(model)))
+                ready = self._ready = _Ready(model, phrases, decode)
             return ready
 
-    def _decoder(self, model: Model, phrases: list[str]) -> Callable[[Clip, bool, int], Result]:
-        if self._loop or self._lm is not None:
-            from msdasr.recognition.sequences import SequenceDecoder
 
-            if self._lm is None:
-                sequences = SequenceDecoder.from_loop(model, phrases)
-            else:
-                sequences = SequenceDecoder.from_arpa(model, Path(self._lm))
-            return lambda clip, _reject, _count: sequences.decode(clip)
-        if not phrases:
-            raise MsdasrError("The profile has no phrases yet. Add some first.")
-        decoder = PhraseDecoder(model, phrases)
-        return lambda clip, reject, count: decoder.decode(clip, reject=reject, alternatives=count)
+def _phrase_decoder(model: Model, words: Vocabulary) -> Decode:
+    if not words.readings:
+        raise MsdasrError("The profile has no phrases yet. Add some first.")
+    decoder = PhraseDecoder(model, words.readings)
+
+    def decode(clip: Clip, reject: bool, count: int) -> Result:
+        """A phrase is followed by those that read as it does, with its confidence."""
+        result = decoder.decode(clip, reject=reject, alternatives=count)
+        shown = [
+            Alternative(text, other.confidence)
+            for other in result.alternatives
+            for text in (other.text, *words.twins.get(other.text, ()))
+        ]
+        return replace(result, alternatives=tuple(shown[:count]))
+
+    return decode
+
+
+def _sequence_decoder(model: Model, phrases: Sequence[Phrase], read: Reader, lm: Place | None) -> Decode:
+    from msdasr.recognition.sequences import SequenceDecoder
+
+    def as_written(phrase: Phrase) -> list[str]:
+        """A sequence comes back as its words, so "5" stays "5" where the lexicon can say that."""
+        words = plain(phrase.text)
+        return [words] if not phrase.said and all(word.isalnum() for word in words.split()) else list(read(phrase))
+
+    typed = {way: phrase.text for phrase in reversed(phrases) for way in as_written(phrase)}
+    decoder = SequenceDecoder.from_arpa(model, Path(lm)) if lm else SequenceDecoder.from_loop(model, list(typed)[::-1])
+
+    def decode(clip: Clip, _reject: bool, _count: int) -> Result:
+        result = decoder.decode(clip)
+        return replace(result, text=typed.get(result.text, result.text))
+
+    return decode
 
 
 def adapt(
@@ -138,43 +173,44 @@ def adapt(
     ``data`` is a folder of recordings that are named by what was said, a table, or a Kaldi data directory. Clips that
     cannot be used are left out with a warning. Given a ``model``, a profile that exists is rebuilt on it.
     """
-    folder = Path(profile)
-    check_place(folder)
-    typed = {} if phrases is None else as_phrases(phrases)
+    folder = Folder(Path(profile))
+    folder.check_free()
+    existed = folder.exists()
     wait = None if wait is None else checked_wait(wait)
-    takes = [] if data is None else _read_takes(Path(data), num_words, allow_pipes)
-    existed = (folder / FILE).exists()
-    if not (existed or takes or typed):
-        raise MsdasrError(f"There is no profile at {folder} yet. Give recordings or phrases to make one from.")
-    result = Profile.create(folder, model=model, exist_ok=True)
+    read = Profile(profile).reader if existed and model is None else Reader(as_models(model)[0].baseline.lexicon)
+    given = [] if phrases is None else lines.usable(*as_lines(phrases), read)
+    known = [*(folder.manifest.phrases if existed else ()), *given]
+    clips = [] if data is None else _read_clips(Path(data), num_words, allow_pipes, known)
+    if not (existed or clips or given):
+        raise MsdasrError(f"There is no profile at {folder.path} yet. Give recordings or phrases to make one from.")
+    Profile.create(profile, model=model, exist_ok=True)
+    result = Profile(profile, learn_later=lambda: None)
     if existed and model is not None:
         result.rebuild(model, jobs=jobs)
-    if typed:
-        result.add_phrases(typed.values())
+    if given:
+        result.add_phrases(given)
+        for phrase in given:
+            if phrase.said:
+                result.edit_phrase(phrase.text, said=phrase.said)
     if wait is not None:
         result.configure(wait=wait)
-    if takes:
+    if clips:
         before = len(result.recordings)
-        result.learn_all(takes, jobs=jobs)
-        if (repeats := before + len(takes) - len(result.recordings)) > 0:
+        result.learn_all(clips)
+        if (repeats := before + len(clips) - len(result.recordings)) > 0:
             log.info(f"Clips whose audio the profile already holds, and which count once: {repeats}.")
-    return result
+    result.voice.learn(jobs)
+    return Profile(profile)
 
 
-def _unadapted(model: Place | Model | None) -> Model:
-    if isinstance(model, Model):
-        return model
-    from msdasr.models import load_models
-
-    return load_models(model if model is None or isinstance(model, str) else Path(model)).unadapted
-
-
-def _read_takes(data: Path, count: int | None, allow_pipes: bool) -> list[Spoken]:
-    from msdasr.corpus.read import read_corpus
-
+def _read_clips(
+    data: Path, count: int | None, allow_pipes: bool, known: Sequence[Phrase]
+) -> list[tuple[str, np.ndarray, str]]:
     if count is not None and count < 0:
         raise MsdasrError(f"The number of words cannot be {count}. Give 0 or more.")
-    clips = read_corpus(data, need={"text"}, allow_pipes=allow_pipes)[:count]
+    clips = read_corpus(data, need={"text"}, allow_pipes=allow_pipes, phrases={normalize(p.text) for p in known})[
+        :count
+    ]
     if count is not None and len(clips) < count:
         log.warning(f"{data} has only {len(clips)} of the {count} clips that were asked for.")
     if len(clips) > MAX_RECORDINGS:
@@ -183,20 +219,20 @@ def _read_takes(data: Path, count: int | None, allow_pipes: bool) -> list[Spoken
         )
     if len(speakers := sorted({clip.speaker for clip in clips if clip.speaker not in ("", clip.id)})) > 1:
         log.warning(f"A profile is for one voice, but these clips have {len(speakers)} speakers: {listing(speakers)}.")
-    takes = []
+    usable = []
     for clip in progress(clips, "Reading recordings"):
         try:
             samples = load(clip)
             check_speech(samples, f"{clip.id} ({clip.path})")
-            takes.append(Spoken(_as_typed(clip), samples, clip.id))
+            usable.append((_as_typed(clip, known), samples, clip.id))
         except AudioError as error:
             log.warning(f"Left out: {error}")
-    if clips and not takes:
+    if clips and not usable:
         raise MsdasrError(f"No clip of {data} can be used, so nothing was learned.")
-    return takes
+    return usable
 
 
-def _as_typed(clip: Utterance) -> str:
-    """The text with the capitals and punctuation that its table cell, file or folder gave it."""
-    spellings = (clip.columns.get("text", ""), clip.path.stem[: len(clip.text)], clip.path.parent.name)
-    return next((typed for typed in spellings if "[" not in typed and normalize(typed) == clip.text), clip.text)
+def _as_typed(clip: Utterance, known: Sequence[Phrase]) -> str:
+    """The text as its table cell, file or folder gave it. There, brackets hold a note, unless a phrase has them."""
+    typed = clip.columns.get("text", "")
+    return typed if normalize(typed) == clip.text and ("[" not in typed or find_phrase(known, typed)) else clip.text

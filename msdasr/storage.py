@@ -1,19 +1,37 @@
 """Files that are whole or absent: atomic writes, and bundles of arrays with JSON."""
 
+import errno
 import json
 import os
+import time
 import uuid
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import safetensors
 import safetensors.numpy
 
 from msdasr.errors import MsdasrError
+
+T = TypeVar("T")
+
+PATIENCE = 3.0  # seconds
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to replace a file while a reader has it open, and to open one that is being replaced."""
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        try:
+            return action()
+        except PermissionError:
+            time.sleep(0.01)
+    return action()
 
 
 @contextmanager
@@ -29,7 +47,7 @@ def atomic(path: Path, *, durable: bool = True) -> Iterator[Path]:
         if durable:
             with scratch.open("rb+") as written:
                 os.fsync(written.fileno())
-        scratch.replace(path)
+        patiently(lambda: scratch.replace(path))
         if durable and os.name == "posix":
             folder = os.open(path.parent, os.O_RDONLY)
             try:

@@ -86,7 +86,7 @@ def test_a_recognizer_follows_its_profile(tmp_path):
 
 def test_phrases_that_sound_alike_are_named(caplog):
     Recognizer("mfcc", phrases=["Two", "yes", "too"])
-    assert "two = too" in caplog.text
+    assert "Two = too" in caplog.text
 
 
 def test_wrong_calls_are_explained(recognizer, tmp_path):

@@ -34,8 +34,8 @@ def wav(samples):
 
 
 def enrolled(folder):
-    from msdasr.profiles.profile import Profile, Spoken
+    from msdasr.profiles.profile import Profile
 
     profile = Profile.create(folder, model="mfcc")
-    profile.learn_all(Spoken(text, said(text, take)) for take in (0, 1) for text in PHRASES)
+    profile.learn_all((text, said(text, take)) for take in (0, 1) for text in PHRASES)
     return profile

@@ -14,13 +14,14 @@ from msdasr.features.front_end import Clip
 from msdasr.hmm.grammars import Word, transcript
 from msdasr.hmm.graph import expand
 from msdasr.hmm.search import search
-from msdasr.profiles.inputs import EVERYDAY, as_phrases
+from msdasr.profiles.inputs import EVERYDAY
 from msdasr.progress import progress
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.recognition.sequences import SequenceDecoder
 from msdasr.scoring.wer import Counts, count_errors, pool
 from msdasr.text.lexicon import Lexicon
+from msdasr.text.phrases import read_phrases
 
 NOTHING = "–"  # the other side of a deleted or inserted phone
 
@@ -50,7 +51,9 @@ class Confusion(NamedTuple):
 def recognize(model: Model, clips: Mapping[Utterance, np.ndarray]) -> Recognition:
     """Recognize prompted recordings. Everyday words compete too, so that a few prompts are not trivially right."""
     usable = {clip: samples for clip, samples in clips.items() if len(samples) <= MAX_SECONDS * RATE}
-    words = sorted({word for text in (*as_phrases(EVERYDAY), *(clip.text for clip in usable)) for word in text.split()})
+    words = sorted(
+        {word for text in (*read_phrases(EVERYDAY), *(clip.text for clip in usable)) for word in text.split()}
+    )
     pronounced = model.pronounce(words)
     single, several = PhraseDecoder(model, words), SequenceDecoder.from_loop(model, words)
     decodings = {}

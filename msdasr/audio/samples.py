@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from msdasr.errors import MsdasrError
 from msdasr.progress import log
+from msdasr.storage import atomic
 
 RATE = 16000
 MIN_SECONDS = 0.05  # three frames, the least that one phone takes
@@ -23,6 +24,7 @@ MAX_CHANNELS = 64
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may end past its recording, as in Kaldi
 
 _BLOCK = 1 << 17  # samples decoded at a time
+_OPPOSED = 0.3  # the negative correlation past which a channel counts as inverted
 _SNDFILE_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"fLaC", b"NIST", b"FORM")
 # Only containers that hold their own audio: playlists and concat scripts would have FFmpeg open other files or URLs.
 _FFMPEG_OPTIONS = {
@@ -84,20 +86,26 @@ def conform(samples: ArrayLike, rate: float = RATE, *, max_seconds: float = MAX_
     return _join(_resample([(_mono(array), round(rate))]))
 
 
-def write_wav(path: Path | BinaryIO, samples: np.ndarray) -> None:
-    """Write 16-bit mono WAV at 16 kHz: atomically to a path, or into an open file."""
+def wav_bytes(samples: np.ndarray, *, title: str = "", date: str = "", genre: str = "") -> bytes:
+    """16-bit mono WAV at 16 kHz, with any of these tags that are given."""
     import soundfile
 
-    from msdasr.storage import atomic
-
-    pcm = np.clip(np.rint(np.asarray(samples) * 32768), -32768, 32767).astype(np.int16)
     wav = io.BytesIO()
-    soundfile.write(wav, pcm, RATE, format="WAV")
+    with soundfile.SoundFile(wav, "w", RATE, 1, "PCM_16", format="WAV") as file:
+        for tag, value in {"title": title, "date": date, "genre": genre}.items():
+            if value:
+                setattr(file, tag, value)
+        file.write(np.clip(np.rint(np.asarray(samples) * 32768), -32768, 32767).astype(np.int16))
+    return wav.getvalue()
+
+
+def write_wav(path: Path | BinaryIO, samples: np.ndarray) -> None:
+    """Atomically to a path, or into an open file."""
     if isinstance(path, Path):
         with atomic(path, durable=False) as scratch:
-            scratch.write_bytes(wav.getvalue())
+            scratch.write_bytes(wav_bytes(samples))
     else:
-        path.write(wav.getvalue())
+        path.write(wav_bytes(samples))
 
 
 @contextmanager
@@ -225,10 +233,20 @@ def _mono(array: np.ndarray) -> np.ndarray:
         if array.dtype.kind in "iu":
             samples = samples / np.float32(2 ** (8 * array.itemsize - 1)) - np.float32(array.dtype.kind == "u")
         if samples.ndim == 2:
-            samples = samples[:, 0] if samples.shape[1] == 1 else samples.mean(axis=1)
+            samples = samples[:, 0] if samples.shape[1] == 1 else _mixed(samples)
     if not np.abs(samples).max(initial=0) < 1e30:  # beyond this the resampler would overflow
         raise AudioError("holds samples that are not finite. Export it again.")
     return np.ascontiguousarray(samples)
+
+
+def _mixed(channels: np.ndarray) -> np.ndarray:
+    """Their mean. A channel that a miswired cable has inverted is turned back, or it would cancel the others."""
+    centred = (channels - channels.mean(axis=0)).astype(np.float64) if len(channels) else channels
+    products = centred.T @ centred
+    power = products.diagonal()
+    loudest = int(power.argmax())
+    signs = np.where(products[loudest] < -_OPPOSED * np.sqrt(power * power[loudest]), -1, 1)
+    return (channels * (signs * signs[0]).astype(np.float32)).mean(axis=1)
 
 
 def _resample(blocks: Iterable[tuple[np.ndarray, int]]) -> Iterator[np.ndarray]:

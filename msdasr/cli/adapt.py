@@ -57,19 +57,18 @@ def _report(profile: "Profile", folder: Path) -> None:
     from msdasr.profiles.review import review
     from msdasr.progress import log
 
-    manifest = profile.manifest
-    recorded = len({item.text for item in manifest.recordings} & manifest.phrases.keys())
+    found, manifest = review(profile), profile.manifest
+    recorded = len({item.shown for item in manifest.teaching} & manifest.by_text.keys())
     log.info(f"Wrote {folder}, on the model '{manifest.model}'.")
     log.info(f"Phrases: {len(manifest.phrases)} ({recorded} recorded, {len(manifest.phrases) - recorded} only typed).")
-    log.info(f"Recordings: {len(manifest.recordings)}, with {manifest.speech_seconds:.1f} s of speech.")
+    log.info(f"Recordings: {len(manifest.teaching)}, with {manifest.speech_seconds:.1f} s of speech.")
     if manifest.level:
         log.info(f"Started from the model for the severity level '{manifest.level}'.")
-    if manifest.recordings:
+    if manifest.teaching:
         simpler = "" if manifest.transform == "full" else ", a simpler one than more speech would allow"
         log.info(f"Transform of the voice: {manifest.transform}{simpler}.")
-    found = review(profile)
     for item, why in found.suspects:
-        log.warning(f"Listen to {item.name or item.id}, which may not be '{item.text}': {why}")
+        log.warning(f"Listen to {item.name or item.id}, which may not be '{item.shown}': {why}")
     if found.same:
         log.warning(f"These sound the same, so reword them: {listing([' = '.join(group) for group in found.same])}.")
     if found.close:

@@ -64,7 +64,10 @@ def _export(args: argparse.Namespace) -> None:
     from msdasr.text.phrases import read_phrases
 
     model = model_from(args)
-    phrases = read_phrases(args.words) if args.words else Profile(args.profile).manifest.phrases if args.profile else ()
+    phrases = read_phrases(args.words) if args.words else []
+    if args.profile and not args.words:
+        read = (profile := Profile(args.profile)).reader
+        phrases = list(dict.fromkeys(read(phrase)[0] for phrase in profile.manifest.phrases))
     words = {word for phrase in phrases for word in phrase.split()} or listed_words(model.lexicon)
     export_model(model, words, args.output)
     if phrases:

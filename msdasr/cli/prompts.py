@@ -18,23 +18,24 @@ def register(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from msdasr.profiles.inputs import EVERYDAY, as_phrases
-    from msdasr.profiles.prompts import choose_prompts
+    from msdasr.models import load_models
+    from msdasr.profiles.inputs import EVERYDAY
+    from msdasr.profiles.lines import usable
+    from msdasr.profiles.profile import Profile
+    from msdasr.profiles.prompts import phrase_prompts
     from msdasr.progress import log
     from msdasr.text.lexicon import Lexicon
+    from msdasr.text.phrases import Reader, read_list
 
-    phrases, lexicon, recorded = as_phrases(args.words or EVERYDAY), Lexicon.english(), []
-    if args.profile:
-        from msdasr.profiles.profile import Profile
-
-        profile = Profile(args.profile)
-        lexicon, recorded = profile.model.lexicon, [item.text for item in profile.recordings]
-        phrases = phrases if args.words else profile.manifest.phrases or phrases
-    elif args.model:
-        from msdasr.models import load_models
-
-        lexicon = load_models(args.model).baseline.lexicon
-    for phrase in choose_prompts(list(phrases), lexicon, args.num_words, recorded):
-        print(phrases[phrase])
+    profile = Profile(args.profile) if args.profile else None
+    read = (
+        profile.reader
+        if profile
+        else Reader(load_models(args.model).baseline.lexicon if args.model else Lexicon.english())
+    )
+    phrases = list(profile.manifest.phrases) if profile and not args.words else []
+    phrases = phrases or usable(read_list(args.words or EVERYDAY), str(args.words), read)
+    for phrase in phrase_prompts(phrases, read, args.num_words, profile.recordings if profile else ()):
+        print((*phrase.said, phrase.text)[0])
     if len(phrases) < args.num_words:
         log.info(f"The list has only {len(phrases)}. Record some of them twice to reach {args.num_words}.")

@@ -114,14 +114,14 @@ def _recognizer(args: argparse.Namespace) -> "Recognizer":
 
 def _show(rows: Iterable[Row], as_json: bool) -> int:
     """Print the rows. The exit status is 1 only if none could be read."""
-    from msdasr.text.normalize import normalize
+    from msdasr.text.readings import plain
 
     shown = unreadable = 0
     for row in rows:
         if "error" in row:
             log.warning(row["error"])
         shown, unreadable = shown + 1, unreadable + ("error" in row)
-        print(json.dumps(row) if as_json else f"{row['id']} {normalize(row['text'])}".rstrip(), flush=True)
+        print(json.dumps(row) if as_json else f"{row['id']} {plain(row['text']) or row['text']}".rstrip(), flush=True)
     if unreadable and shown > 1:
         log.warning(f"{unreadable} of {shown} clips could not be read, and have no words.")
     return int(unreadable == shown > 0)

@@ -16,10 +16,10 @@ def register(commands: Commands) -> None:
     parser.add_argument("--port", type=_port, default=8765, help="default: 8765; 0 takes any that is free")
     parser.add_argument("--open", action="store_true", help="open the page in a browser")
     remote = parser.add_argument_group("for a tablet or another device")
-    remote.add_argument("--host", default="127.0.0.1", help="the address to listen on; any but loopback needs --cert")
-    remote.add_argument(
-        "--cert", metavar="PEM", type=Path, help="serve HTTPS with this certificate, and ask for a token"
-    )
+    what = "serve HTTPS to the network, with a certificate for this computer's names, and show the address as a QR code"
+    remote.add_argument("--tablet", action="store_true", help=what)
+    remote.add_argument("--host", help="the address to listen on (default: 127.0.0.1, or all with --tablet)")
+    remote.add_argument("--cert", metavar="PEM", type=Path, help="serve HTTPS with a certificate of your own")
     remote.add_argument("--key", metavar="PEM", type=Path, help="the certificate's private key")
     wyoming = parser.add_argument_group("for Home Assistant")
     wyoming.add_argument("--wyoming", metavar="PROFILE", help="offer this profile over Wyoming, which has no password")
@@ -31,16 +31,21 @@ def register(commands: Commands) -> None:
 def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
     if bool(args.cert) != bool(args.key):
         parser.error("--cert and --key go together")
+    if args.cert and args.tablet:
+        parser.error("--tablet makes its own certificate; with --cert, give --host")
 
     import platformdirs
 
-    from msdasr.server.hosting import Wyoming, serve
-    from msdasr.server.shelf import Shelf
+    from msdasr.server.certificate import Certificate
+    from msdasr.server.hosting import Wyoming, serve, tablet_certificate
+    from msdasr.server.store import Store
 
-    shelf = Shelf(args.profiles or platformdirs.user_data_path("msdasr", appauthor=False) / "profiles", args.model)
+    store = Store(args.profiles or platformdirs.user_data_path("msdasr", appauthor=False) / "profiles", args.model)
+    host = args.host or ("0.0.0.0" if args.tablet else "127.0.0.1")
+    certificate = tablet_certificate(store, host) if args.tablet else args.cert and Certificate(args.cert, args.key)
     wyoming = Wyoming(args.wyoming, args.wyoming_host, args.wyoming_port) if args.wyoming else None
     with suppress(KeyboardInterrupt):
-        serve(shelf, args.host, args.port, cert=args.cert, key=args.key, wyoming=wyoming, browser=args.open)
+        serve(store, host, args.port, certificate=certificate, wyoming=wyoming, browser=args.open)
 
 
 def _port(text: str) -> int:

@@ -24,13 +24,15 @@ _REMEDIES = {
 }
 
 
-def read_corpus(path: Path, *, need: Collection[str] = (), allow_pipes: bool = False) -> list[Utterance]:
+def read_corpus(
+    path: Path, *, need: Collection[str] = (), allow_pipes: bool = False, phrases: Collection[str] = ()
+) -> list[Utterance]:
     """Read a table, a Kaldi directory, a corpus in its own layout, or a folder of recordings. No audio is opened.
 
     Every utterance has the fields in ``need``. Clips with no words are left out, with a note, if "text" is among
-    them; any other gap is an error.
+    them; any other gap is an error. Normalized ``phrases`` settle whether ``channel 4.wav`` is a take of "channel".
     """
-    scan = scan_corpus(path, need=need, allow_pipes=allow_pipes)
+    scan = scan_corpus(path, need=need, allow_pipes=allow_pipes, phrases=phrases)
     if scan.problems:
         raise InputError(*scan.problems)
     if scan.left_out:
@@ -38,9 +40,11 @@ def read_corpus(path: Path, *, need: Collection[str] = (), allow_pipes: bool = F
     return scan.utterances
 
 
-def scan_corpus(path: Path, *, need: Collection[str] = (), allow_pipes: bool = False) -> Scan:
+def scan_corpus(
+    path: Path, *, need: Collection[str] = (), allow_pipes: bool = False, phrases: Collection[str] = ()
+) -> Scan:
     """`read_corpus`, returning what could be read together with every problem."""
-    path, scan = Path(path), Scan(need=need)
+    path, scan = Path(path), Scan(need=need, phrases=phrases)
     try:
         _read(path, scan, allow_pipes)
     except InputError as error:

@@ -16,7 +16,7 @@ from msdasr.text.normalize import normalize
 
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac", ".webm", ".mka", ".mov"}
-    | {".aif", ".aiff", ".caf", ".amr", ".3gp", ".wma", ".sph", ".au", ".w64", ".wv"}
+    | {".aif", ".aiff", ".caf", ".amr", ".3gp", ".wma", ".sph", ".au", ".w64", ".wv", ".qta"}
 )
 _PICTURE = re.compile(r"\.(jpe?g|png|gif|bmp)$", re.IGNORECASE)
 
@@ -25,6 +25,7 @@ _PICTURE = re.compile(r"\.(jpe?g|png|gif|bmp)$", re.IGNORECASE)
 class Scan:
     form: str = ""
     need: Collection[str] = ()
+    phrases: Collection[str] = ()  # normalized texts that a recording's name may be, number and all
     utterances: list[Utterance] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)  # clips, by reason

@@ -1,4 +1,4 @@
-"""What callers may pass as audio and as phrases."""
+"""What callers may pass as audio, as phrases and as a model."""
 
 import os
 from collections.abc import Iterable
@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from msdasr.audio.samples import RATE, conform, read_audio
-from msdasr.errors import MsdasrError
-from msdasr.text.files import numbered_lines, read_text
-from msdasr.text.normalize import normalize
-from msdasr.text.phrases import parse_phrases
+from msdasr.models import DEFAULT, load_models
+from msdasr.severity.model_set import ModelSet
+from msdasr.text.paste import printable
+from msdasr.text.phrases import Phrase, parse_list, read_list
 
-Audio: TypeAlias = str | os.PathLike[str] | bytes | ArrayLike
-Phrases: TypeAlias = str | os.PathLike[str] | Iterable[str]
+Place: TypeAlias = str | os.PathLike[str]
+Audio: TypeAlias = Place | bytes | ArrayLike
+Phrases: TypeAlias = Place | Iterable[str | Phrase]
 
 EVERYDAY = Path(__file__).with_name("everyday.txt")
 
@@ -29,25 +30,18 @@ def as_samples(audio: Audio, rate: float = RATE) -> np.ndarray:
     return conform(audio, rate)
 
 
-def as_phrases(phrases: Phrases) -> dict[str, str]:
-    """Each normalized phrase with its first spelling as typed, from the path of a word list or from its lines."""
+def as_lines(phrases: Phrases) -> tuple[list[tuple[int, Phrase]], str]:
+    """The numbered phrases of a word list, given its path or its lines, and what to call it."""
     if isinstance(phrases, str | os.PathLike):
-        name, text = os.fspath(phrases), read_text(Path(phrases))
-    else:
-        name, text = "The phrase list", "\n".join(phrases)
-    typed = {normalize(line): line for _, line in reversed(numbered_lines(text)) if not line.startswith("# ")}
-    return {phrase: _printable(typed[phrase]) for phrase in parse_phrases(text, name=name)}
+        return read_list(Path(phrases)), os.fspath(phrases)
+    return parse_list(phrases), "The phrase list"
 
 
-def as_phrase(text: str) -> tuple[str, str]:
-    """One phrase, normalized and as typed."""
-    if not normalize(text):
-        raise MsdasrError(f"{text[:80]!r} holds no words. Type what was said.")
-    return next(iter(as_phrases([" ".join(text.split()).removeprefix("# ")]).items()))
+def as_models(model: Place | None) -> tuple[ModelSet, str]:
+    """With their name."""
+    models = load_models(model if model is None or isinstance(model, str) else Path(model))
+    return models, printable(Path(model or DEFAULT).name)
 
 
-def _printable(line: str) -> str:
-    """Without control characters, which would act on a terminal, and lone surrogates, which no file can hold."""
-    return " ".join(
-        "".join(" " if c < " " or "\x7f" <= c <= "\x9f" or "\ud800" <= c <= "\udfff" else c for c in line).split()
-    )
+def everyday() -> list[str]:
+    return [phrase.text for _, phrase in read_list(EVERYDAY)]

@@ -1,64 +1,124 @@
-"""``profile.json``: all that a profile holds, by name. Replacing this one file is what commits a change."""
+"""All that a profile holds, by name. These types are format 2 of ``profile.json``: changing one needs a migration."""
 
-import json
 import re
-from dataclasses import asdict, dataclass, field
-from typing import Any
+import secrets
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from msdasr.errors import MsdasrError
+from msdasr.text.phrases import Phrase
+from msdasr.text.readings import plain
 
-FORMAT = 1
-FILE = "profile.json"
 DEFAULT_WAIT, MIN_WAIT, MAX_WAIT = 2.5, 0.3, 15.0
 MAX_NAME = 100
+MAX_RECORDINGS = 20_000
 
-_ID = re.compile(r"[0-9a-f]{16}")
+Id = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]  # it becomes part of a file's name
+OptionalId = Annotated[str, Meta(pattern=r"\A([0-9a-f]{16})?\Z")]
+Wait = Annotated[float, Meta(ge=MIN_WAIT, le=MAX_WAIT)]
+Kind = Literal["add", "remove", "edit", "record", "replace", "discard", "undo"]
 
 
 @dataclass(frozen=True)
 class Recording:
-    id: str  # a digest of the samples, so the same audio is never held twice
-    text: str  # normalized
+    id: Id  # a digest of the samples, so the same audio is never held twice
+    shown: str  # its text as typed; it belongs to the phrase that has this text
     name: str  # what its user knows it by, such as the file that it came from
     seconds: float
+    date: str = ""  # ISO 8601; format 1 kept none
+    said: tuple[str, ...] = ()  # as a phrase's
+    task: str = ""  # of a speech check, which teaches nothing
+
+    @property
+    def text(self) -> str:
+        """In lower case, without punctuation."""
+        return plain(self.shown)
+
+
+@dataclass(frozen=True)
+class Items:
+    phrases: tuple[Phrase, ...] = ()
+    recordings: tuple[Recording, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.phrases or self.recordings)
+
+    def less(self, others: "Items") -> "Items":
+        ids = {phrase.id for phrase in others.phrases} | {item.id for item in others.recordings}
+        return Items(
+            tuple(p for p in self.phrases if p.id not in ids), tuple(r for r in self.recordings if r.id not in ids)
+        )
+
+
+@dataclass(frozen=True)
+class Change:
+    """One step that can be undone. What is both before and after it was edited."""
+
+    id: Id
+    kind: Kind
+    date: str
+    before: Items
+    after: Items
+
+    @property
+    def added(self) -> Items:
+        return self.after.less(self.before)
+
+    @cached_property
+    def removed(self) -> Items:
+        return self.before.less(self.after)
 
 
 @dataclass(frozen=True)
 class Manifest:
     name: str
-    model: str = ""  # the name of the model that the profile was built on
-    base: str = ""  # the id of the profile's own copy of that model
-    voice: str = ""  # the id of the enrolled model
-    wait: float = DEFAULT_WAIT  # seconds of quiet that end a phrase
-    phrases: dict[str, str] = field(default_factory=dict)  # normalized: as typed
+    created: str = ""
+    revision: int = 0  # rises with each change
+    wait: Wait = DEFAULT_WAIT  # seconds of quiet that end a phrase
+    choices: dict[str, bool | float | str] = field(default_factory=dict)  # its user's other settings
+    pronunciations: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a word: spellings that sound like it
+    phrases: tuple[Phrase, ...] = ()
     recordings: tuple[Recording, ...] = ()
+    changes: tuple[Change, ...] = ()  # oldest first
+    # The rest is derived, and is left out of an export.
+    model: str = ""  # the name of the model that the profile was built on
+    base: OptionalId = ""  # the profile's own copy of that model
+    voice: OptionalId = ""  # the enrolled model that the recordings call for; its file is absent until it is learned
     transform: str = "none"
     speech_seconds: float = 0.0
     level: str = ""  # of severity, where a classifier chose the initial model
     suspects: dict[str, str] = field(default_factory=dict)  # a recording's id: why it looks wrong
 
-    def to_text(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=1)
+    @cached_property
+    def teaching(self) -> tuple[Recording, ...]:
+        """The recordings that are not speech checks."""
+        return tuple(item for item in self.recordings if not item.task)
 
-    @classmethod
-    def parse(cls, data: bytes, where: str) -> "Manifest":
-        try:
-            fields: dict[str, Any] = json.loads(data)
-            if (version := fields.pop("format")) > FORMAT:
-                raise MsdasrError(
-                    f"{where} has format version {version}, and this release reads up to {FORMAT}. Upgrade msdasr."
-                )
-            fields["recordings"] = tuple(Recording(**item) for item in fields["recordings"])
-            manifest = cls(**fields)
-            ids = [manifest.base, manifest.voice, *(item.id for item in manifest.recordings)]
-            texts = [manifest.name, *manifest.phrases.values()]
-            texts += [text for item in manifest.recordings for text in (item.text, item.name)]
-            if not all(map(_ID.fullmatch, ids)) or not MIN_WAIT <= manifest.wait <= MAX_WAIT:
-                raise ValueError("an id or a number is out of range")  # ids become file names
-            "".join(texts).encode()
-        except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
-            raise MsdasrError(f"{where} is damaged or is not a msdasr profile ({error}). Restore it.") from error
-        return manifest
+    @cached_property
+    def by_text(self) -> dict[str, Phrase]:
+        return {phrase.text: phrase for phrase in self.phrases}
+
+    @property
+    def trash(self) -> list[Change]:
+        return [change for change in self.changes if change.removed]
+
+    @cached_property
+    def audio(self) -> frozenset[str]:
+        """The ids of all recordings, with those in the trash."""
+        trashed = (item for change in self.changes for item in change.removed.recordings)
+        return frozenset(item.id for item in (*self.recordings, *trashed))
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def checked_wait(seconds: float) -> float:

@@ -1,290 +1,352 @@
-"""The profile folder.
+"""A profile, as programs and the doors use it."""
 
-    profile.json          phrases, recordings and settings, and which base and voice are current
-    recordings/ID.wav     every take, 16 kHz mono
-    base-ID/              a copy of the model that the profile was built on
-    voice-ID.msdasr       that model, enrolled on the recordings
-    features/ID/          each recording's features
-
-A change takes the lock, writes new files under new names, and replaces ``profile.json`` last. So it happens whole or
-not at all, and readers need no lock.
-"""
-
-import hashlib
-import io
 import os
-import re
-import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 
 from msdasr.audio.activity import has_speech
-from msdasr.audio.samples import RATE, AudioError, read_audio, write_wav
+from msdasr.audio.samples import RATE, AudioError
 from msdasr.errors import MsdasrError
-from msdasr.features.cache import FeatureCache
-from msdasr.profiles.inputs import Audio, Phrases, as_phrase, as_phrases, as_samples
-from msdasr.profiles.manifest import FILE, Manifest, Recording, checked_name, checked_wait
-from msdasr.progress import progress
+from msdasr.profiles import archive, changes, lines
+from msdasr.profiles.changes import NotFoundError
+from msdasr.profiles.folder import MENDED, Folder, audio_id
+from msdasr.profiles.inputs import Audio, Phrases, Place, as_lines, as_models, as_samples
+from msdasr.profiles.lines import Line
+from msdasr.profiles.manifest import Change, Items, Manifest, Recording, checked_name, checked_wait, new_id, now
+from msdasr.profiles.voice import Voice
 from msdasr.recognition.model import Model
-from msdasr.storage import atomic, write_text
+from msdasr.severity.model_set import ModelSet
+from msdasr.storage import atomic
 from msdasr.text.normalize import normalize
-from msdasr.text.phrases import MAX_PHRASES
-
-if TYPE_CHECKING:
-    from msdasr.recognition.enrollment import Enrollment, Take
-    from msdasr.severity.model_set import ModelSet
-
-MAX_RECORDINGS = 2000  # all of their features are in memory while a voice is learned
-
-_DERIVED = re.compile(r"(?:base|voice)-([0-9a-f]{16})(?:\.msdasr)?|\.[0-9a-f]{12}\.part.*")
+from msdasr.text.paste import printable
+from msdasr.text.phrases import Phrase, Reader, find_phrase
 
 
-class Spoken(NamedTuple):
-    text: str  # as typed
-    samples: np.ndarray
-    name: str = ""
+class Added(NamedTuple):
+    change: Change | None
+    lines: list[Line]  # what became of each
+
+
+class Recorded(NamedTuple):
+    change: Change | None
+    recordings: list[Recording]
 
 
 class Profile:
-    """One person's voice and phrases. Threads and processes may read and change the same profile at once."""
+    """One person's voice and phrases. Threads and processes may read and change the same profile at once.
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        """Open a profile that exists."""
+    A method that returns a `Change` can be undone; it returns None if nothing had to change.
+    """
+
+    def __init__(self, folder: Place, *, learn_later: Callable[[], object] | None = None) -> None:
+        """Open a profile that exists. Given ``learn_later``, a change calls that in place of learning the voice."""
         self.folder = Path(folder).absolute()
-        self._parsed: tuple[bytes, Manifest] | None = None
-        self._base: tuple[str, ModelSet] | None = None
-        self._voice: tuple[str, Model] | None = None
+        self.files = Folder(self.folder)
+        self.voice = Voice(self.files)
+        self._learn_later = learn_later
+        self._notes: list[str] = []
         self.manifest  # noqa: B018 (refuses a wrong folder now)
 
     @classmethod
     def create(
-        cls,
-        folder: str | os.PathLike[str],
-        *,
-        model: str | os.PathLike[str] | None = None,
-        name: str | None = None,
-        exist_ok: bool = False,
+        cls, folder: Place, *, model: Place | None = None, name: str | None = None, exist_ok: bool = False
     ) -> "Profile":
         """Make an empty profile, which only its owner can read, in a new or empty folder."""
-        folder = Path(folder).absolute()
-        manifest = Manifest(checked_name(folder.resolve().name if name is None else name))
-        check_place(folder)
-        if not (folder / FILE).exists():
-            models = _load_models(model)
-            folder.mkdir(0o700, parents=True, exist_ok=True)
-            folder.chmod(0o700)
-            with _locked(folder):
-                if not (folder / FILE).exists():
-                    manifest = _with_base(folder, manifest, models, model)
-                    write_text(folder / FILE, _with_voice(folder, manifest, models).to_text())
-                    return cls(folder)
+        files = Folder(Path(folder).absolute())
+        manifest = Manifest(checked_name(files.path.resolve().name if name is None else name), now())
+        files.check_free()
+        if not files.exists():
+            base = as_models(model)
+            files.path.mkdir(0o700, parents=True, exist_ok=True)
+            files.path.chmod(0o700)
+            with files.lock():
+                exist_ok = exist_ok or not files.exists()
+                if not files.exists():
+                    _start(files, manifest, *base)
         if not exist_ok:
-            raise MsdasrError(f"{folder} already holds a profile. Open it, or choose another folder.")
-        return cls(folder)
+            raise MsdasrError(f"{files.path} already holds a profile. Open it, or choose another folder.")
+        return cls(files.path)
+
+    @classmethod
+    def from_export(cls, path: Place | IO[bytes], folder: Place, *, model: Place | None = None) -> "Profile":
+        """Make a profile from what `export` wrote, by learning its recordings on ``model``. It is made under a hidden
+        name, so a failure or a kill leaves no part of it in ``folder``."""
+        target = Folder(Path(folder).resolve())
+        target.check_free()
+        if target.exists():
+            raise MsdasrError(f"{target.path} already holds a profile. Open it, or choose another folder.")
+        base, scratch = as_models(model), Folder(target.path.with_name(f".{target.path.name}.part"))
+        shutil.rmtree(scratch.path, ignore_errors=True)
+        scratch.path.mkdir(0o700, parents=True)
+        try:
+            with scratch.lock(".importing"):
+                with Path(path).open("rb") if isinstance(path, str | os.PathLike) else nullcontext(path) as file:
+                    manifest, left_out = archive.unpack(file, scratch)
+                _start(scratch, manifest, *base)
+                _check_pronunciations(manifest.pronunciations, Reader(base[0].baseline.lexicon))
+                Voice(scratch).learn()
+            shutil.rmtree(target.path, ignore_errors=True)
+            scratch.path.rename(target.path)
+        finally:
+            shutil.rmtree(scratch.path, ignore_errors=True)
+        profile = cls(folder)
+        profile._notes += [archive.left_out_note(left_out)] if left_out else []
+        return profile
 
     @property
     def manifest(self) -> Manifest:
         """The profile as it is on disk now. It stays the same object until the profile changes."""
-        try:
-            data = (self.folder / FILE).read_bytes()
-        except (FileNotFoundError, NotADirectoryError) as error:
-            raise MsdasrError(f"There is no profile at {self.folder}. Make one with 'msdasr adapt'.") from error
-        parsed = self._parsed
-        if parsed is None or parsed[0] != data:
-            parsed = self._parsed = data, Manifest.parse(data, str(self.folder / FILE))
-        return parsed[1]
+        return self.files.manifest
 
     @property
     def phrases(self) -> list[str]:
         """As typed."""
-        return list(self.manifest.phrases.values())
+        return list(self.manifest.by_text)
 
     @property
     def recordings(self) -> tuple[Recording, ...]:
-        return self.manifest.recordings
+        return self.manifest.teaching
+
+    @property
+    def checks(self) -> tuple[Recording, ...]:
+        return tuple(item for item in self.manifest.recordings if item.task)
 
     @property
     def model(self) -> Model:
         """The model of this voice."""
-        while True:
-            wanted, held = self.manifest.voice, self._voice
-            if held and held[0] == wanted:
-                return held[1]
-            try:
-                self._voice = wanted, Model.load(self.folder / f"voice-{wanted}.msdasr")
-            except (MsdasrError, OSError) as error:
-                if self.manifest.voice == wanted:  # otherwise a writer has just replaced it
-                    remedy = (
-                        "The recordings are safe: rebuild the profile with 'msdasr adapt -o PROFILE --model MODEL'."
-                    )
-                    raise MsdasrError(f"{error} {remedy}") from error
+        return self.voice.model
 
-    def add_phrases(self, phrases: Phrases) -> None:
-        """They work at once, recorded or not. A phrase that is already there takes the new spelling."""
-        typed = as_phrases(phrases)
-        with self.locked() as manifest:
-            self._commit(self._with_phrases(manifest, manifest.phrases | typed))
+    @property
+    def base(self) -> ModelSet:
+        """The models that enrollment starts from."""
+        return self.voice.base
 
-    def remove_phrases(self, phrases: Iterable[str]) -> None:
-        """Their recordings stay, and go on teaching the voice."""
-        unwanted = set(map(normalize, [phrases] if isinstance(phrases, str) else phrases))
-        with self.locked() as manifest:
-            self._commit(replace(manifest, phrases={k: v for k, v in manifest.phrases.items() if k not in unwanted}))
+    @property
+    def reader(self) -> Reader:
+        """Gives the readings that a phrase is listened for by."""
+        return Reader(self.base.baseline.lexicon, self.manifest.pronunciations)
 
-    def learn(self, text: str, audio: Audio, *, rate: float = RATE) -> Recording:
-        """Add one recording of ``text``, and add ``text`` to the phrases. `forget` undoes what was learned."""
+    @property
+    def notes(self) -> list[str]:
+        """What its user should know of how it was opened or imported."""
+        return self._notes + [MENDED] * self.files.mended
+
+    def audio_path(self, recording_id: str) -> Path:
+        return self.files.audio_path(recording_id)
+
+    def phrase(self, key: str) -> Phrase:
+        """By its id or its text."""
+        if phrase := find_phrase(self.manifest.phrases, key):
+            return phrase
+        raise NotFoundError("There is no such phrase. It may have been removed.")
+
+    def add_phrases(self, phrases: Phrases) -> Added:
+        """They work at once, recorded or not. A phrase that is already there stays as it is."""
+        given, name = as_lines(phrases)
+        found = lines.examine(given, self.manifest.by_text, self.reader)
+        lines.report(found, name)
+
+        def add(manifest: Manifest) -> Manifest:
+            found[:] = (replace(x, status="listed") if x.phrase.text in manifest.by_text else x for x in found)
+            new = changes.identified(manifest, (line.phrase for line in found if line.status == "new"))
+            return changes.changed(manifest, "add", put=Items(new))
+
+        return Added(self._change(add), found)
+
+    def edit_phrase(self, key: str, *, text: str | None = None, said: Sequence[str] | None = None) -> Change | None:
+        """Change what a phrase shows, or the ways to say it. Its recordings follow."""
+
+        def edit(manifest: Manifest) -> Manifest:
+            old = self.phrase(key)
+            ways = old.said if said is None else (said,) if isinstance(said, str) else tuple(said)
+            new = lines.checked(Phrase(old.text if text is None else text, ways, old.id), self.reader)
+            if manifest.by_text.get(new.text, old).id != old.id:
+                raise MsdasrError(f"'{new.text}' is in the list already. Remove one of the two.")
+            return changes.changed(manifest, "edit", put=Items((new,)))
+
+        return self._change(edit)
+
+    def remove_phrases(self, phrases: Iterable[str]) -> Change | None:
+        """By text or id. Their recordings stay, and go on teaching the voice."""
+        keys = [phrases] if isinstance(phrases, str) else list(phrases)
+
+        def remove(manifest: Manifest) -> Manifest:
+            known = manifest.by_text | {phrase.id: phrase for phrase in manifest.phrases}
+            found = (known.get(key) or find_phrase(manifest.phrases, key) for key in keys)
+            return changes.changed(manifest, "remove", remove=[phrase.id for phrase in found if phrase])
+
+        return self._change(remove, make_room=True)
+
+    def learn(self, text: str, audio: Audio, *, rate: float = RATE, listed: bool = True) -> Recording:
+        """Add one recording of ``text``, and add ``text`` to the phrases unless ``listed`` is False."""
         name = Path(audio).name if isinstance(audio, str | os.PathLike) else ""
-        return self.learn_all([Spoken(text, as_samples(audio, rate), name)])[0]
+        return self.learn_all([(text, as_samples(audio, rate), name)], listed=listed).recordings[0]
 
-    def learn_all(self, takes: Iterable[Spoken], *, jobs: int | None = None) -> list[Recording]:
-        """Add all of the takes, or none. Audio that the profile already holds only gets its new text."""
-        with self.locked() as manifest:
-            held = {item.id: item for item in manifest.recordings}
-            phrases, added, written = dict(manifest.phrases), [], []
-            try:
-                for take in takes:
-                    text, typed = as_phrase(take.text)
-                    phrases.setdefault(text, typed)
-                    check_speech(take.samples, take.name)
-                    wav = io.BytesIO()
-                    write_wav(wav, take.samples)
-                    key = hashlib.sha256(wav.getvalue()).hexdigest()[:16]
-                    name = take.name.encode(errors="replace").decode()
-                    held[key] = Recording(key, text, name, round(len(take.samples) / RATE, 2))
-                    added.append(held[key])
-                    if len(held) > MAX_RECORDINGS:
-                        raise MsdasrError(f"A profile holds at most {MAX_RECORDINGS:,} recordings. Use fewer.")
-                    if not self.audio_path(key).exists():
-                        written.append(key)
-                    with atomic(self.audio_path(key)) as scratch:
-                        scratch.write_bytes(wav.getvalue())
-                changed = replace(self._with_phrases(manifest, phrases), recordings=tuple(held.values()))
-                self._commit(_with_voice(self.folder, changed, self.base, jobs))
-            finally:
-                self._erase(set(written) - {item.id for item in self.recordings})
-        return added
+    def learn_all(
+        self,
+        clips: Iterable[tuple[str, np.ndarray] | tuple[str, np.ndarray, str]],
+        *,
+        listed: bool = True,
+        replaces: Collection[str] = (),
+        jobs: int | None = None,
+    ) -> Recorded:
+        """Add all of the clips or none, each a text, its samples, and perhaps a name. Audio that the profile already
+        holds only gets its new text. The recordings that these replace go to the trash."""
+        recordings: list[Recording] = []
+
+        def add(manifest: Manifest) -> Manifest:
+            held, read, new = {item.id: item for item in manifest.recordings}, self.reader, dict[str, Phrase]()
+            for text, samples, *name in clips:
+                phrase = manifest.by_text.get(text) or new.get(text)
+                phrase = phrase or find_phrase((*manifest.phrases, *new.values()), text)
+                if phrase is None:
+                    phrase = lines.checked(Phrase(text), read)
+                    new[phrase.text] = phrase
+                check_speech(samples, *name)
+                item = _recording(phrase, samples, *name)
+                item = replace(item, date=held.get(item.id, item).date)
+                self.files.store(item, samples)
+                recordings.append(item)
+            put = Items(
+                changes.identified(manifest, new.values()) if listed else (),
+                tuple({r.id: r for r in recordings}.values()),
+            )
+            old = (held.keys() & set(replaces)) - {item.id for item in recordings}
+            return changes.changed(manifest, "replace" if old else "record", put=put, remove=old)
+
+        return Recorded(self._change(add, jobs=jobs), recordings)
+
+    def add_check(self, task: str, text: str, samples: np.ndarray) -> Recording:
+        """Keep a recording of a speech check, which teaches nothing."""
+        item = replace(_recording(Phrase(text).tidy(), samples), task=task)
+
+        def add(manifest: Manifest) -> Manifest:
+            if any(other.id == item.id for other in manifest.teaching):
+                raise MsdasrError("That audio already teaches the voice. Record the check anew.")
+            self.files.store(item, samples)
+            return changes.changed(manifest, "record", put=Items(recordings=(item,)))
+
+        self._change(add)
+        return item
+
+    def relabel(self, recording_id: str, text: str) -> Change | None:
+        """Say what a recording really holds."""
+
+        def edit(manifest: Manifest) -> Manifest:
+            phrase = find_phrase(manifest.phrases, text) or lines.checked(Phrase(text), self.reader)
+            item = replace(_find(manifest.recordings, recording_id), shown=phrase.text, said=phrase.said)
+            return changes.changed(manifest, "edit", put=Items(recordings=(item,)))
+
+        return self._change(edit)
+
+    def discard(self, recording_ids: Iterable[str]) -> Change | None:
+        """Move recordings to the trash, where they teach nothing."""
+        keys = set(recording_ids)
+
+        def remove(manifest: Manifest) -> Manifest:
+            return changes.changed(manifest, "discard", remove=[r.id for r in manifest.recordings if r.id in keys])
+
+        return self._change(remove, make_room=True)
+
+    def undo(self, change_id: str) -> Change | None:
+        return self._change(lambda manifest: changes.undone(manifest, change_id), make_room=True)
 
     def forget(self, recording_id: str) -> None:
-        """Delete a recording, and all that was learned from it."""
-        with self.locked() as manifest:
-            kept = tuple(item for item in manifest.recordings if item.id != recording_id)
-            if len(kept) == len(manifest.recordings):
-                raise MsdasrError(f"The profile has no recording '{recording_id}'.")
-            self._commit(_with_voice(self.folder, replace(manifest, recordings=kept), self.base))
-            self._erase([recording_id])
+        """Erase a recording for good, with all that was learned from it."""
 
-    def rebuild(self, model: str | os.PathLike[str] | None = None, *, jobs: int | None = None) -> None:
+        def select(manifest: Manifest) -> Items:
+            trashed = (item for change in manifest.trash for item in change.removed.recordings)
+            return Items(recordings=(_find((*manifest.recordings, *trashed), recording_id),))
+
+        self._erase(select)
+
+    def empty_trash(self, change_id: str | None = None) -> None:
+        """Erase for good what one change removed, or what all did."""
+
+        def select(manifest: Manifest) -> Items:
+            trash = [c.removed for c in ([changes.find_change(manifest, change_id)] if change_id else manifest.trash)]
+            return Items(
+                tuple(p for its in trash for p in its.phrases), tuple(r for its in trash for r in its.recordings)
+            )
+
+        self._erase(select)
+
+    def rebuild(self, model: Place | None = None, *, jobs: int | None = None) -> None:
         """Learn the voice again from its recordings, on another model (default: the most accurate shipped one)."""
-        models = _load_models(model)
-        with self.locked() as manifest:
-            models.baseline.pronounce(word for phrase in manifest.phrases for word in phrase.split())
-            self._commit(_with_voice(self.folder, _with_base(self.folder, manifest, models, model), models, jobs))
+        self.voice.rebuild(*as_models(model), jobs)
 
-    def configure(self, *, name: str | None = None, wait: float | None = None) -> None:
-        """``wait`` is the seconds of quiet that end a phrase."""
-        with self.locked() as manifest:
-            name = manifest.name if name is None else checked_name(name)
-            self._commit(replace(manifest, name=name, wait=manifest.wait if wait is None else checked_wait(wait)))
+    def configure(
+        self,
+        *,
+        name: str | None = None,
+        wait: float | None = None,
+        pronunciations: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        """``wait`` is the seconds of quiet that end a phrase. ``pronunciations`` gives words, such as names, the
+        spellings that sound as they do, in every phrase; an empty list takes that back."""
+        given = _check_pronunciations(pronunciations, self.reader) if pronunciations else {}
+        words = set(map(normalize, given))
 
-    def export(self, path: str | os.PathLike[str]) -> None:
+        def change(manifest: Manifest) -> Manifest:
+            kept = {word: ways for word, ways in manifest.pronunciations.items() if normalize(word) not in words}
+            return replace(
+                manifest,
+                name=manifest.name if name is None else checked_name(name),
+                wait=manifest.wait if wait is None else checked_wait(wait),
+                pronunciations=kept | {word: ways for word, ways in given.items() if ways},
+            )
+
+        self._change(change)
+
+    def export(self, path: Place) -> None:
         """Write the phrases, settings and recordings as one zip file, which only its owner can read."""
-        from msdasr.profiles.archive import write_archive
-
         with atomic(Path(path)) as scratch:
             scratch.touch(0o600)
             with scratch.open("wb") as file:
-                write_archive(self, file)
-
-    @staticmethod
-    def from_export(
-        path: str | os.PathLike[str], folder: str | os.PathLike[str], *, model: str | os.PathLike[str] | None = None
-    ) -> "Profile":
-        """Make a profile from what `export` wrote, by learning its recordings on ``model``."""
-        from msdasr.profiles.archive import read_archive
-
-        with Path(path).open("rb") as file:
-            return read_archive(file, Path(folder), model)
+                file.writelines(archive.pack(self.files, self.manifest))
 
     def delete(self) -> None:
-        """Delete the folder, with every recording."""
-        folder = self.folder.resolve()
-        with self.locked():
-            for path in sorted(folder.iterdir(), key=lambda path: path.name == FILE):  # last, so a kill hides nothing
-                if path.is_dir() and not path.is_symlink():
-                    shutil.rmtree(path)
-                elif path.name != ".lock":
-                    path.unlink()
-        shutil.rmtree(folder, ignore_errors=True)
+        """Erase the folder for good, with every recording."""
+        self.manifest  # noqa: B018 (refuses a folder that is no profile)
+        self.files.erase()
 
-    def audio_path(self, recording_id: str) -> Path:
-        return _audio_path(self.folder, recording_id)
+    def _change(
+        self, change: Callable[[Manifest], Manifest], *, make_room: bool = False, jobs: int | None = None
+    ) -> Change | None:
+        with self.files.locked() as before:
+            after = change(before)
+            if after is not before:
+                self._commit(before, after, make_room)
+        self._catch_up(jobs)
+        last = after.changes[-1] if after.changes else None
+        return last if last and all(last.id != earlier.id for earlier in before.changes) else None
 
-    @property
-    def base(self) -> "ModelSet":
-        """The models that enrollment starts from."""
-        wanted, held = self.manifest.base, self._base
-        if held is None or held[0] != wanted:
-            held = self._base = wanted, _load_models(self.folder / f"base-{wanted}")
-        return held[1]
+    def _erase(self, select: Callable[[Manifest], Items]) -> None:
+        """The audio goes first: that makes room, and a kill then leaves nothing of it."""
+        with self.voice.turn(), self.files.locked() as before:
+            after = changes.erased(before, select(before))
+            self.files.erase_audio(before.audio - after.audio)
+            self._commit(before, after, make_room=True)
+            if before.audio and not after.audio:
+                self.files.erase_strays()
+        self._catch_up()
 
-    def takes(self) -> "list[Take]":
-        """The recordings, as enrollment takes them."""
-        with self.locked() as manifest:
-            return _takes(self.folder, manifest, self.base, None)
+    def _commit(self, before: Manifest, after: Manifest, make_room: bool) -> None:
+        if (before.teaching, before.pronunciations) != (after.teaching, after.pronunciations):
+            after = replace(after, voice=new_id())
+        self.files.commit(after, make_room=make_room)
 
-    def enroll(self, takes: "Sequence[Take]") -> "Enrollment":
-        """What these takes alone would teach. Nothing is saved."""
-        return _enroll(self.folder, self.base, takes)
-
-    @contextmanager
-    def locked(self) -> Iterator[Manifest]:
-        """Keep every writer out, this thread's other calls included."""
-        self.manifest  # noqa: B018 (the lock would bring a deleted folder back)
-        with _locked(self.folder):
-            manifest = self.manifest
-            try:
-                yield manifest
-            finally:
-                with suppress(MsdasrError, OSError):
-                    self._sweep()
-
-    def _commit(self, manifest: Manifest) -> None:
-        write_text(self.folder / FILE, manifest.to_text())
-
-    def _with_phrases(self, manifest: Manifest, phrases: dict[str, str]) -> Manifest:
-        if len(phrases) > MAX_PHRASES:
-            raise MsdasrError(f"A profile holds at most {MAX_PHRASES:,} phrases. Remove some first.")
-        new = (word for phrase in phrases if phrase not in manifest.phrases for word in phrase.split())
-        self.base.baseline.pronounce(new)  # refuses a word that has no sound
-        return replace(manifest, phrases=phrases)
-
-    def _erase(self, recording_ids: Iterable[str]) -> None:
-        for key in recording_ids:
-            self.audio_path(key).unlink(missing_ok=True)
-            (self.folder / "cache" / key).unlink(missing_ok=True)  # where format 1 kept its features
-            FeatureCache(self.folder / "features").erase(key)
-
-    def _sweep(self) -> None:
-        """Delete models that are no longer current, and what a failed change left. Never a recording."""
-        manifest = self.manifest
-        for path in [*self.folder.iterdir(), *self.folder.glob("recordings/.*")]:
-            if (match := _DERIVED.fullmatch(path.name)) and match[1] not in (manifest.base, manifest.voice):
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
-
-
-def check_place(folder: Path) -> None:
-    """Refuse to make a profile among other files, since deleting it would delete them."""
-    if folder.is_file():
-        raise MsdasrError(f"{folder} is a file, and a profile is a folder. Choose another name.")
-    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
-    if FILE not in names and any(name not in (".lock", ".DS_Store") and not _DERIVED.fullmatch(name) for name in names):
-        raise MsdasrError(f"{folder} holds other files and no profile. Choose a new or empty folder.")
+    def _catch_up(self, jobs: int | None = None) -> None:
+        if self._learn_later:
+            self._learn_later()
+        elif not self.voice.is_learned:
+            self.voice.learn(jobs)
 
 
 def check_speech(samples: np.ndarray, name: str = "") -> None:
@@ -292,62 +354,30 @@ def check_speech(samples: np.ndarray, name: str = "") -> None:
         raise AudioError("holds no speech. Check the microphone, and record it again.", name)
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    from filelock import FileLock
-
-    with FileLock(folder / ".lock"):
-        yield
-
-
-def _audio_path(folder: Path, recording_id: str) -> Path:
-    return folder / "recordings" / f"{recording_id}.wav"
+def _start(files: Folder, manifest: Manifest, base: ModelSet, name: str) -> None:
+    read = Reader(base.baseline.lexicon, manifest.pronunciations)
+    base.baseline.pronounce(word for phrase in manifest.phrases for way in read(phrase) for word in way.split())
+    manifest = replace(manifest, model=name, base=new_id(), voice=new_id())
+    base.save(files.path / f"base-{manifest.base}")
+    files.commit(manifest)
 
 
-def _load_models(spec: str | os.PathLike[str] | None) -> "ModelSet":
-    from msdasr.models import load_models
-
-    return load_models(spec if spec is None or isinstance(spec, str) else Path(spec))
+def _recording(phrase: Phrase, samples: np.ndarray, name: str = "") -> Recording:
+    return Recording(audio_id(samples), phrase.text, printable(name), round(len(samples) / RATE, 2), now(), phrase.said)
 
 
-def _with_base(folder: Path, manifest: Manifest, models: "ModelSet", spec: str | os.PathLike[str] | None) -> Manifest:
-    from msdasr.models import DEFAULT
-
-    key = secrets.token_hex(8)
-    models.save(folder / f"base-{key}")
-    return replace(manifest, base=key, model=Path(spec or DEFAULT).name.encode(errors="replace").decode())
-
-
-def _takes(folder: Path, manifest: Manifest, models: "ModelSet", jobs: int | None) -> "list[Take]":
-    from msdasr.parallel import workers
-    from msdasr.recognition.enrollment import Take
-
-    cache, front_ends = FeatureCache(folder / "features"), models.baseline.front_ends
-
-    def take(item: Recording) -> Take:
-        return Take(
-            item.id, item.text, cache.clip(item.id, front_ends, lambda: read_audio(_audio_path(folder, item.id)))
-        )
-
-    # Without jobs the work stays on this thread, so a server's recognizer and its learning share one loaded encoder.
-    with workers(jobs) if jobs else nullcontext(map) as mapper:
-        return list(progress(mapper(take, manifest.recordings), "Analysing recordings", len(manifest.recordings)))
+def _find(recordings: Iterable[Recording], key: str) -> Recording:
+    for item in recordings:
+        if item.id == key:
+            return item
+    raise NotFoundError("There is no such recording. It may have been deleted.")
 
 
-def _enroll(folder: Path, models: "ModelSet", takes: "Sequence[Take]") -> "Enrollment":
-    from msdasr.severity.measures import measure_clip
-
-    return models.enroll(takes, lambda: [measure_clip(read_audio(_audio_path(folder, take.id))) for take in takes])
-
-
-def _with_voice(folder: Path, manifest: Manifest, models: "ModelSet", jobs: int | None = None) -> Manifest:
-    enrollment, key = _enroll(folder, models, _takes(folder, manifest, models, jobs)), secrets.token_hex(8)
-    enrollment.model.save(folder / f"voice-{key}.msdasr")
-    return replace(
-        manifest,
-        voice=key,
-        transform=enrollment.form,
-        speech_seconds=round(float(enrollment.speech_seconds), 2),
-        level=enrollment.level,
-        suspects=dict(enrollment.suspects),
-    )
+def _check_pronunciations(given: Mapping[str, Sequence[str]], read: Reader) -> dict[str, tuple[str, ...]]:
+    checked = {}
+    for word, ways in given.items():
+        if len(normalize(word).split()) != 1:
+            raise MsdasrError(f"'{printable(word)[:60]}' is not one word. Give each word its own pronunciation.")
+        phrase = Phrase(word, (ways,) if isinstance(ways, str) else tuple(ways)).tidy()
+        checked[phrase.text] = phrase.said and lines.checked(phrase, Reader(read.lexicon)).said
+    return checked

@@ -15,8 +15,8 @@ from wyoming.server import AsyncEventHandler
 from msdasr.audio.samples import MAX_RATE, MIN_RATE, RATE
 from msdasr.errors import MsdasrError
 from msdasr.live.endpoint import MAX_SECONDS
-from msdasr.progress import log
-from msdasr.server.shelf import Shelf
+from msdasr.server.logs import notices
+from msdasr.server.store import Store
 
 MAX_EVENT_BYTES = 4 << 20
 
@@ -34,9 +34,9 @@ class _LimitedReader:
 
 
 class _Conversation(AsyncEventHandler):
-    def __init__(self, shelf: Shelf, key: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def __init__(self, store: Store, key: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         super().__init__(_LimitedReader(reader), writer)  # type: ignore[arg-type]
-        self._shelf, self._key = shelf, key
+        self._store, self._key = store, key
         self._start()
 
     def _start(self) -> None:
@@ -54,7 +54,7 @@ class _Conversation(AsyncEventHandler):
                 await self.write_event(Transcript(await asyncio.to_thread(self._transcribe)).event())
                 self._start()
         except MsdasrError as error:
-            log.warning(f"Wyoming: {error}")
+            notices.warning("Wyoming: a request could not be served, and its client was told why.")
             await self.write_event(Error(str(error)).event())
             return False
         return True
@@ -72,10 +72,10 @@ class _Conversation(AsyncEventHandler):
 
     def _transcribe(self) -> str:
         samples = np.frombuffer(bytes(self._audio), "<i2")
-        return self._shelf.voice(self._key).recognizer.recognize(samples).text if len(samples) >= RATE // 10 else ""
+        return self._store.open(self._key).recognizer.recognize(samples).text if len(samples) >= RATE // 10 else ""
 
     def _describe(self) -> Info:
-        source = self._shelf.voice(self._key).profile.model.lexicon.source
+        source = self._store.open(self._key).profile.model.lexicon.source
         language = source.removeprefix("espeak:") if source.startswith("espeak:") else "en"
         about = (Attribution("msdasr", ""), True, "Speech recognition for one dysarthric voice", version("msdasr"))
         model = AsrModel("profile", *about, [language])  # the port is open to all, so it does not tell whose
@@ -84,10 +84,10 @@ class _Conversation(AsyncEventHandler):
         return Info(asr=[program])
 
 
-async def start_wyoming(shelf: Shelf, key: str, host: str, port: int) -> asyncio.Server:
+async def start_wyoming(store: Store, key: str, host: str, port: int) -> asyncio.Server:
     async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         # A client that hangs up, or sends JSON that is no event, only loses its own connection.
         with suppress(ConnectionError, EOFError, AttributeError, KeyError, TypeError):
-            await _Conversation(shelf, key, reader, writer).run()
+            await _Conversation(store, key, reader, writer).run()
 
     return await asyncio.start_server(converse, host, port)

@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
-from msdasr.profiles.manifest import Manifest, Recording
+from msdasr.profiles.lines import Line, Status
+from msdasr.profiles.manifest import Change, Kind, Manifest, Recording
 from msdasr.profiles.profile import Profile
-from msdasr.profiles.review import Review
+from msdasr.profiles.review import Progress, Review
+from msdasr.recognition.result import Result
+from msdasr.text.phrases import Phrase, Reader
 
 
 class Given(BaseModel):
@@ -21,84 +25,257 @@ class NewProfile(Given):
 class ProfileChanges(Given):
     name: str | None = None
     wait: float | None = None
+    pronunciations: dict[str, list[str]] | None = None
+
+
+class NewPhrase(Given):
+    text: str
+    said: list[str] = []
 
 
 class PhraseList(Given):
-    phrases: list[str]
+    phrases: list[str | NewPhrase]
+
+
+class PhraseChanges(Given):
+    text: str | None = None
+    said: list[str] | None = None
+
+
+class Paste(Given):
+    text: str
+    column: int | None = Field(None, ge=0)
+
+
+class Ids(Given):
+    ids: list[str]
+
+
+class Label(Given):
+    phrase: str | None = None
+    text: str | None = None
 
 
 class Text(Given):
-    text: str
+    text: str = Field(max_length=5000)
 
 
 class Named(BaseModel):
     id: str
     name: str
+    created: str | None
+    phrases: int
+    recordings: int
+
+    @classmethod
+    def of(cls, key: str, manifest: Manifest) -> "Named":
+        counts = {"phrases": len(manifest.phrases), "recordings": len(manifest.teaching)}
+        return cls(id=key, name=manifest.name, created=manifest.created or None, **counts)
 
 
 class PhraseView(BaseModel):
+    id: str
     text: str
+    said: tuple[str, ...]
+    readings: tuple[str, ...]  # what it is listened for by
     recordings: int
+
+
+class LineView(BaseModel):
+    line: int
+    text: str
+    said: tuple[str, ...]
+    readings: tuple[str, ...]
+    status: Status
+    same_as: list[str]
+
+    @classmethod
+    def of(cls, line: Line, read: Reader, same_as: Iterable[str] = ()) -> "LineView":
+        phrase = line.phrase
+        return cls(
+            line=line.number,
+            text=phrase.text,
+            said=phrase.said,
+            readings=() if line.fault else read(phrase),
+            status=line.status,
+            same_as=list(same_as),
+        )
+
+
+class Preview(BaseModel):
+    columns: list[list[str]]
+    lines: list[LineView]
+
+
+class ChangeView(BaseModel):
+    id: str
+    kind: Kind
+    date: str
+    phrases_added: list[str]
+    phrases_removed: list[str]
+    recordings_added: list[str]
+    recordings_removed: list[str]
+    edited: list[str]
+
+    @classmethod
+    def of(cls, change: Change) -> "ChangeView":
+        added, edited = change.added, change.after.less(change.added)
+        return cls(
+            id=change.id,
+            kind=change.kind,
+            date=change.date,
+            phrases_added=[phrase.text for phrase in added.phrases],
+            phrases_removed=[phrase.text for phrase in change.removed.phrases],
+            recordings_added=[item.shown for item in added.recordings],
+            recordings_removed=[item.shown for item in change.removed.recordings],
+            edited=[*(phrase.text for phrase in edited.phrases), *(item.shown for item in edited.recordings)],
+        )
 
 
 class RecordingView(BaseModel):
     id: str
     text: str
+    phrase: str | None
     seconds: float
+    date: str | None
     suspect: str | None  # why it looks wrong
+    damaged: str | None
 
     @classmethod
-    def of(cls, item: Recording, manifest: Manifest) -> "RecordingView":
-        text = manifest.phrases.get(item.text, item.text)
-        return cls(id=item.id, text=text, seconds=item.seconds, suspect=manifest.suspects.get(item.id))
-
-
-class ProfileView(Named):
-    model: str
-    wait: float
-    speech_seconds: float
-    phrases: list[PhraseView]
-    recordings: list[RecordingView]
-
-    @classmethod
-    def of(cls, profile: Profile) -> "ProfileView":
-        manifest = profile.manifest
-        counts = Counter(item.text for item in manifest.recordings)
+    def of(cls, item: Recording, manifest: Manifest, profile: Profile) -> "RecordingView":
         return cls(
-            id=profile.folder.name,
-            name=manifest.name,
-            model=manifest.model,
-            wait=manifest.wait,
-            speech_seconds=manifest.speech_seconds,
-            phrases=[PhraseView(text=typed, recordings=counts[text]) for text, typed in manifest.phrases.items()],
-            recordings=[RecordingView.of(item, manifest) for item in manifest.recordings],
+            id=item.id,
+            text=item.shown,
+            phrase=_phrase_id(manifest, item.shown),
+            seconds=item.seconds,
+            date=item.date or None,
+            suspect=manifest.suspects.get(item.id),
+            damaged=profile.files.damage(item),
         )
 
 
-class Retake(BaseModel):
+class NewRecording(RecordingView):
+    change: ChangeView | None
+
+
+class Tuning(BaseModel):
+    state: Literal["off", "waiting", "running", "done"] = "off"
+    progress: float = 0.0
+    detail: str = ""
+
+
+class ProfileView(BaseModel):
+    id: str
+    name: str
+    created: str | None
+    revision: int
+    model: str
+    wait: float
+    speech_seconds: float
+    learning: bool
+    can_dictate: bool = False
+    dictation_needs: str | None = "Dictation is not available."
+    tuning: Tuning = Tuning()
+    notes: list[str]
+    pronunciations: dict[str, tuple[str, ...]]
+    phrases: list[PhraseView]
+    recording_count: int
+    recordings: list[RecordingView]
+    trash: list[ChangeView]
+    change: ChangeView | None  # what this request did
+    left_out: list[LineView]
+
+    @classmethod
+    def of(
+        cls, profile: Profile, change: Change | None = None, left_out: Iterable[Line] = (), *, latest: int | None = None
+    ) -> "ProfileView":
+        learning, manifest, read = not profile.voice.is_learned, profile.manifest, profile.reader
+        counts, count = Counter(item.shown for item in manifest.teaching), len(manifest.teaching)
+        listed = manifest.teaching[0 if latest is None else max(count - latest, 0) :]
+        return cls(
+            id=profile.folder.name,
+            name=manifest.name,
+            created=manifest.created or None,
+            revision=manifest.revision,
+            model=manifest.model,
+            wait=manifest.wait,
+            speech_seconds=manifest.speech_seconds,
+            learning=learning and count > 0,
+            notes=profile.notes,
+            pronunciations=manifest.pronunciations,
+            phrases=[
+                PhraseView(id=p.id, text=p.text, said=p.said, readings=read(p), recordings=counts[p.text])
+                for p in manifest.phrases
+            ],
+            recording_count=count,
+            recordings=[RecordingView.of(item, manifest, profile) for item in listed],
+            trash=[ChangeView.of(entry) for entry in reversed(manifest.trash)],
+            change=ChangeView.of(change) if change else None,
+            left_out=[LineView.of(line, read) for line in left_out],
+        )
+
+
+class Prompt(BaseModel):
     text: str
-    heard_as: str | None = None
-    suspect: str | None = None
+    say: str
+    phrase: str | None
+
+    @classmethod
+    def of(cls, phrase: Phrase) -> "Prompt":
+        return cls(text=phrase.text, say=(*phrase.said, phrase.text)[0], phrase=phrase.id or None)
+
+
+class Retake(BaseModel):
+    phrase: str
+    text: str
+    heard_as: str | None
+    suspect: str | None
 
 
 class ReviewView(BaseModel):
-    same: list[list[str]]
-    close: list[list[str]]
+    same: list[tuple[str, ...]]
+    close: list[tuple[str, ...]]
     retakes: list[Retake]
+    progress: Progress
 
     @classmethod
     def of(cls, review: Review, manifest: Manifest) -> "ReviewView":
-        def typed(text: str) -> str:
-            return manifest.phrases.get(text, text)
-
-        def groups(found: Iterable[Iterable[str]]) -> list[list[str]]:
-            return [list(map(typed, group)) for group in found]
-
-        latest = {item.text: item.id for item in manifest.recordings}  # a newer take answers a suspect one
-        suspect = {item.text: why for item, why in review.suspects if latest.get(item.text) == item.id}
+        latest = {item.shown: item.id for item in manifest.teaching}  # a newer take answers a suspect one
+        suspect = {item.shown: why for item, why in review.suspects if latest.get(item.shown) == item.id}
         retakes = [
-            Retake(text=typed(text), heard_as=typed(review.mistaken.get(text, "")) or None, suspect=suspect.get(text))
+            Retake(phrase=key, text=text, heard_as=review.mistaken.get(text), suspect=suspect.get(text))
             for text in dict.fromkeys([*suspect, *review.mistaken])
-            if text in manifest.phrases
+            if (key := _phrase_id(manifest, text))
         ]
-        return cls(same=groups(review.same), close=groups(review.close), retakes=retakes)
+        return cls(same=review.same, close=review.close, retakes=retakes, progress=review.progress)
+
+
+class AlternativeView(BaseModel):
+    text: str
+    confidence: float
+    phrase: str | None
+
+
+class ResultView(BaseModel):
+    text: str
+    status: str
+    confidence: float | None
+    phrase: str | None
+    alternatives: list[AlternativeView]
+
+    @classmethod
+    def of(cls, result: Result, manifest: Manifest) -> "ResultView":
+        return cls(
+            text=result.text,
+            status=result.status,
+            confidence=result.confidence,
+            phrase=_phrase_id(manifest, result.text),
+            alternatives=[
+                AlternativeView(text=other.text, confidence=other.confidence, phrase=_phrase_id(manifest, other.text))
+                for other in result.alternatives
+            ],
+        )
+
+
+def _phrase_id(manifest: Manifest, text: str) -> str | None:
+    return manifest.by_text[text].id if text in manifest.by_text else None

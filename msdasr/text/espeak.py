@@ -2,6 +2,7 @@
 
 import _ctypes
 import ctypes
+import locale
 import os
 import re
 import sys
@@ -22,6 +23,15 @@ class _Voice(ctypes.Structure):
     _fields_ = (("name", ctypes.c_char_p), ("languages", ctypes.c_char_p), ("identifier", ctypes.c_char_p))
 
 
+def _for_fopen(path: str) -> bytes:
+    """On Windows, C reads a path in the system's code page and not in UTF-8. A short name suits any code page."""
+    if sys.platform != "win32":
+        return os.fsencode(path)
+    short = ctypes.create_unicode_buffer(path, 1 << 15)  # stays as it is on a disk that has no short names
+    ctypes.windll.kernel32.GetShortPathNameW(path, short, len(short))
+    return short.value.encode(locale.getencoding(), errors="replace")
+
+
 class _Engine:
     def __init__(self) -> None:
         import espeakng_loader
@@ -30,9 +40,11 @@ class _Engine:
         library.espeak_TextToPhonemes.restype = ctypes.c_char_p
         library.espeak_ListVoices.restype = ctypes.POINTER(ctypes.POINTER(_Voice))
         data = espeakng_loader.get_data_path()
-        self.rate = library.espeak_Initialize(_SYNCHRONOUS, 1000, os.fsencode(data), _DONT_EXIT)
+        self.rate = library.espeak_Initialize(_SYNCHRONOUS, 1000, _for_fopen(data), _DONT_EXIT)
         if self.rate <= 0:
-            raise MsdasrError(f"eSpeak NG could not load its data from {data}. Install msdasr under a shorter path.")
+            raise MsdasrError(
+                f"eSpeak NG could not load its data from {data}. Install msdasr under a short, plain path."
+            )
         self.chunks: list[bytes] = []
         self.callback = _Callback(self._collect)
         library.espeak_SetSynthCallback(self.callback)

@@ -3,7 +3,7 @@
 import itertools
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -75,6 +75,13 @@ class Lexicon:
             log.info(f"Not in the lexicon, so pronounced by their spelling: {shown}.")
         return found
 
+    def can_say(self, word: str) -> bool:
+        """English rules would give only the names of another script's letters."""
+        if self._listed(word) or word in self._guesses:
+            return True
+        foreign = any(c.isalpha() and not unicodedata.name(c, "").startswith("LATIN") for c in word)
+        return not (self.is_english and foreign) and bool(self._guess(word))
+
     def to_json(self) -> dict[str, Any]:
         entries = {word: [" ".join(phones) for phones in variants] for word, variants in self.entries.items()}
         return {"source": self.source, "entries": entries, "allowed": list(self.allowed)}
@@ -91,7 +98,7 @@ class Lexicon:
         return frozenset(phone for variants in self.entries.values() for phones in variants for phone in phones)
 
     @cached_property
-    def _is_english(self) -> bool:
+    def is_english(self) -> bool:
         used = {phone for word, variants in self.entries.items() if word[0] != "<" for phone in variants[0]}
         return self.source == "cmudict" or (bool(used) and used <= ARPABET.keys())
 
@@ -109,11 +116,11 @@ class Lexicon:
 
     def _guess(self, word: str) -> Pronunciations:
         parts = [part for part in word.split("-") if part]
-        if self._is_english:
+        if self.is_english:
             parts = [spelled for part in parts for spelled in spell_number(part)]
         if parts != [word]:
             return _joined([self._listed(part) or self._guess(part) for part in parts]) if parts else ()
-        if self._is_english:
+        if self.is_english:
             plain = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
             spoken = cmudict_pronunciations(plain) or (to_arpabet(espeak.phonemes(word, "en-us")),)
             return tuple(tuple(nearest(phone, self._own_phones) for phone in phones) for phones in spoken if phones)
@@ -132,13 +139,15 @@ def load_lexicon(spec: str) -> Lexicon:
     return Lexicon.read(Path(spec))
 
 
-def sound_alikes(phrases: Iterable[str], lexicon: Lexicon) -> list[tuple[str, ...]]:
-    """The groups of phrases that share a pronunciation, which no recognizer can tell apart."""
-    words = {phrase: normalize(phrase).split() for phrase in phrases}
-    known = lexicon.lookup(word for phrase in words.values() for word in phrase)
+def sound_alikes(phrases: Iterable[str] | Mapping[str, Sequence[str]], lexicon: Lexicon) -> list[tuple[str, ...]]:
+    """The groups of phrases that share a pronunciation, which no recognizer can tell apart. A mapping gives each
+    phrase's readings."""
+    if not isinstance(phrases, Mapping):
+        phrases = {phrase: [normalize(phrase)] for phrase in phrases}
+    known = lexicon.lookup(word for ways in phrases.values() for way in ways for word in way.split())
     by_sound = defaultdict(list)
-    for phrase, its_words in words.items():
-        for phones in _joined([known[word] for word in its_words]):
+    for phrase, ways in phrases.items():
+        for phones in dict.fromkeys(p for way in ways for p in _joined([known[word] for word in way.split()])):
             by_sound[phones].append(phrase)
     return list(dict.fromkeys(tuple(group) for group in by_sound.values() if len(group) > 1))
 

@@ -4,13 +4,16 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from msdasr.text.numbers import amount
+
 _ANNOTATION = re.compile(r"\[[^\[\]]*\]")
 _MARKER = re.compile(r"(<\w+>)")
 _SPOKEN_SIGNS = "&%$€£"
 # These belong to a word only between two of its characters: we're, x-ray, 3.5, 10:30.
 _LOOSE = re.compile(r"['-]{2,}|(?<![^\s.,:])['-]|['-](?![^\s.,:])|(?<!\d)[.,:]|[.,:](?!\d)")
 _WHOLE_NUMBER = re.compile(r"(0|[1-9][0-9]{0,11}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})(st|nd|rd|th)?")
-_VARIANTS = str.maketrans(dict.fromkeys("’‘ʼ`´′", "'") | dict.fromkeys("‐‑", "-") | {"İ": "i"})
+_EMOJI_MARKS = dict.fromkeys("\ufe0e\ufe0f\u20e3", "")  # marks, like accents, but of no letter
+_VARIANTS = str.maketrans(dict.fromkeys("’‘ʼ`´′", "'") | dict.fromkeys("‐‑", "-") | {"İ": "i"} | _EMOJI_MARKS)
 
 
 def normalize(text: str) -> str:
@@ -38,11 +41,4 @@ def _keep(character: str) -> str:
 def spell_number(word: str) -> list[str]:
     """A whole number such as ``21`` or ``3rd`` as English words; any other word as it is."""
     number = _WHOLE_NUMBER.fullmatch(word) if word[:1].isdigit() else None
-    return list(_spell(int(number[1].replace(",", "")), bool(number[2]))) if number else [word]
-
-
-@lru_cache(maxsize=1 << 12)
-def _spell(number: int, ordinal: bool) -> tuple[str, ...]:
-    from num2words import num2words
-
-    return tuple(word for word in re.findall("[a-z]+", num2words(number, ordinal=ordinal)) if word != "and")
+    return amount(int(number[1].replace(",", "")), ordinal=bool(number[2]))[0].split() if number else [word]

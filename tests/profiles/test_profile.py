@@ -15,7 +15,6 @@ from voices import PHRASES, enrolled, room, said
 from msdasr import MsdasrError, Profile, Recognizer
 from msdasr.features.front_end import FrontEnd
 from msdasr.models import load_models
-from msdasr.profiles.profile import Spoken
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +33,11 @@ def same_voice(one, other):
 
 
 def files(profile):
-    return {path.relative_to(profile.folder) for path in profile.folder.rglob("*") if path.name != ".lock"}
+    return {
+        path.relative_to(profile.folder)
+        for path in profile.folder.rglob("*")
+        if path.name not in (".lock", ".learning")
+    }
 
 
 def test_forgetting_undoes_learning(profile):
@@ -65,7 +68,7 @@ def test_a_profile_outlives_its_model_and_can_move_to_another(tmp_path):
     load_models("mfcc").save(tmp_path / "models")
     profile = Profile.create(tmp_path / "ann", model=tmp_path / "models")
     shutil.rmtree(tmp_path / "models")
-    Profile(profile.folder).learn_all(Spoken(text, said(text)) for text in PHRASES)
+    Profile(profile.folder).learn_all((text, said(text)) for text in PHRASES)
     assert profile.manifest.model == "models"
     for path in profile.folder.glob("**/*.msdasr"):
         path.write_bytes(b"damaged")
@@ -78,13 +81,13 @@ def test_a_profile_outlives_its_model_and_can_move_to_another(tmp_path):
 
 def test_one_bad_take_changes_nothing(profile):
     manifest, held = profile.manifest, files(profile)
-    for bad, message in [(Spoken("yes", room(1)), "no speech"), (Spoken("?!", said("yes")), "no words")]:
+    for bad, message in [(("yes", room(1)), "no speech"), (("?!", said("yes")), "no words")]:
         with pytest.raises(MsdasrError, match=message):
-            profile.learn_all([Spoken("Hello", said("Hello")), Spoken("again", said(PHRASES[0])), bad])
+            profile.learn_all([("Hello", said("Hello")), ("again", said(PHRASES[0])), bad])
         assert profile.manifest is manifest and files(profile) == held
 
 
-@pytest.mark.parametrize("failing", range(6))
+@pytest.mark.parametrize("failing", range(4))
 def test_a_disk_that_fills_at_any_write_leaves_a_whole_profile(profile, monkeypatch, failing):
     syncs, fsync = iter(range(100)), os.fsync
 
@@ -123,13 +126,6 @@ for take in range(4):
     assert sorted(item.text for item in profile.recordings[10:]) == 4 * ["no"] + 4 * ["yes"]
 
 
-def test_phrases_keep_their_spelling_and_their_recordings(profile):
-    profile.add_phrases(["CALL MUM", "# a comment", "Tea,\x1b please", "tea please"])
-    assert profile.phrases == ["CALL MUM", *PHRASES[1:], "Tea, please"]
-    profile.remove_phrases(["call mum!"])
-    assert "CALL MUM" not in profile.phrases and len(profile.recordings) == 10
-
-
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
 def test_profiles_and_exports_are_private(original, tmp_path):
     original.export(tmp_path / "ann.zip")
@@ -150,17 +146,8 @@ def test_a_deleted_profile_stays_deleted(profile):
     assert not profile.folder.exists()
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"format": 99}, "Upgrade"),
-        ({"voice": "../x"}, "damaged"),
-        ({"phrases": 5}, "damaged"),
-        ({"name": 5}, "damaged"),
-    ],
-)
-def test_a_newer_or_damaged_profile_is_refused(profile, change, message):
+def test_a_newer_profile_is_refused_and_left_alone(profile):
     path = profile.folder / "profile.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | change))
-    with pytest.raises(MsdasrError, match=message):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
+    with pytest.raises(MsdasrError, match="Upgrade"):
         Profile(profile.folder)

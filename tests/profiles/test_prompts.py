@@ -1,6 +1,7 @@
-from msdasr.profiles.inputs import EVERYDAY, as_phrases
+from msdasr.profiles.inputs import EVERYDAY
 from msdasr.profiles.prompts import choose_prompts
 from msdasr.text.lexicon import Lexicon
+from msdasr.text.phrases import read_phrases
 
 ENGLISH = Lexicon.english()
 
@@ -19,5 +20,5 @@ def test_ten_everyday_prompts_hold_most_of_the_sounds_of_english():
     def phones(phrases):
         return {phone for ways in ENGLISH.lookup(" ".join(phrases).split()).values() for phone in ways[0]}
 
-    phrases = list(as_phrases(EVERYDAY))
+    phrases = read_phrases(EVERYDAY)
     assert len(phones(choose_prompts(phrases, ENGLISH, 10))) >= 32 > len(phones(phrases[:10]))

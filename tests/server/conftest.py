@@ -15,10 +15,11 @@ class Server:
         command = [sys.executable, "-m", "msdasr", "serve", "--model", "mfcc", "--port", "0", "--profiles", folder]
         with self.log.open("w") as log:
             self.process = subprocess.Popen([*command, *options], stdout=subprocess.PIPE, stderr=log, text=True)
-        found = re.fullmatch(r"Open (\w+://[^/]+)/(?:\?token=(.+))?\n", self.process.stdout.readline())
+        found = re.fullmatch(r"Open (\w+://[^/]+)/\?token=(.+)\n", self.process.stdout.readline())
         assert found, self.log.read_text()
         self.url, self.token = found.groups()
-        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False, verify=verify)
+        self.address, self.bearer = f"{self.url}/?token={self.token}", {"Authorization": f"Bearer {self.token}"}
+        self.http = httpx.Client(base_url=self.url, headers=self.bearer, timeout=60, trust_env=False, verify=verify)
 
     def stop(self):
         self.http.close()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from msdasr.errors import MsdasrError
 from msdasr.text.normalize import normalize
-from msdasr.text.phrases import MAX_PHRASES, parse_phrases, read_phrases
+from msdasr.text.phrases import MAX_PHRASES, read_phrases
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,9 @@ def test_word_lists_that_cannot_serve(tmp_path):
     with pytest.raises(MsdasrError, match=r"w:2.*UTF-8"):
         read_phrases(tmp_path / "w")
     many = "\n".join(f"w{number}" for number in range(MAX_PHRASES))
-    assert len(parse_phrases(many)) == MAX_PHRASES
+    (tmp_path / "w").write_text(many)
+    assert len(read_phrases(tmp_path / "w")) == MAX_PHRASES
     for text, cause in [(many + "\nmore", "50,000"), ("a " * 300, "500 characters"), ("\n...\n", "no words")]:
+        (tmp_path / "w").write_text(text)
         with pytest.raises(MsdasrError, match=cause):
-            parse_phrases(text)
+            read_phrases(tmp_path / "w")

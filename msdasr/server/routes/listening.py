@@ -8,10 +8,9 @@ import numpy as np
 import soxr
 from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect, WebSocketException, status
 
-from msdasr.audio.samples import MAX_RATE, MIN_RATE, RATE
+from msdasr.audio.samples import MAX_RATE, MIN_RATE, RATE, wav_bytes
 from msdasr.live.endpoint import Endpointer
 from msdasr.profiles.manifest import MAX_WAIT, MIN_WAIT
-from msdasr.server.routes import wav_bytes
 
 MAX_MESSAGE_BYTES = 1 << 20
 

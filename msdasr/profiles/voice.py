@@ -1,0 +1,182 @@
+"""Learning a profile's voice from its recordings. All of it can be done again, so none of it has to be saved."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from msdasr.audio.samples import AudioError, read_audio
+from msdasr.errors import MsdasrError
+from msdasr.parallel import workers
+from msdasr.problems import listing
+from msdasr.profiles.folder import Folder
+from msdasr.profiles.manifest import Manifest, Recording, new_id
+from msdasr.progress import log, progress
+from msdasr.recognition.enrollment import Enrollment, Take
+from msdasr.recognition.model import Model
+from msdasr.recognition.phrases import PhraseDecoder
+from msdasr.severity.measures import measure_clip
+from msdasr.severity.model_set import ModelSet
+from msdasr.text.phrases import Phrase, Reader
+
+# Enrollment learns from no more than this, which keeps the cost of a take the same at any size of profile.
+MAX_TAKES, MAX_SECONDS = 300, 900.0
+PATIENCE = 3.0  # seconds that recognition waits for another thread's learning, before it uses the voice that it has
+
+
+def chosen(recordings: Sequence[Recording], count: int, seconds: float) -> list[Recording]:
+    """Those that fit, oldest first. The latest of each text comes before the second latest of any."""
+    seen, order = Counter[str](), []
+    for place in reversed(range(len(recordings))):
+        order.append((seen[recordings[place].shown], -place))
+        seen[recordings[place].shown] += 1
+    kept = []
+    for _, place in sorted(order)[:count]:
+        if (seconds := seconds - recordings[-place].seconds) >= 0:
+            kept.append(-place)
+    return [recordings[place] for place in sorted(kept)]
+
+
+class Voice:
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._base: tuple[str, ModelSet] | None = None
+        self._model: tuple[str, Model] | None = None
+        self._said: dict[tuple[str, tuple[str, ...]], str] = {}  # which of its readings a recording holds
+
+    @property
+    def base(self) -> ModelSet:
+        """The models that enrollment starts from."""
+        while (held := self._base) is None or held[0] != self._folder.manifest.base:
+            wanted = self._folder.manifest.base
+            try:
+                self._base = wanted, ModelSet.load(self._folder.path / f"base-{wanted}")
+            except (MsdasrError, OSError) as error:
+                if self._folder.manifest.base == wanted:  # otherwise a writer has just replaced it
+                    remedy = (
+                        "The recordings are safe: rebuild the profile with 'msdasr adapt -o PROFILE --model MODEL'."
+                    )
+                    raise MsdasrError(f"{error} {remedy}") from error
+        return held[1]
+
+    @property
+    def is_learned(self) -> bool:
+        wanted = self._folder.manifest.voice
+        return bool(self._model and self._model[0] == wanted) or self._path(wanted).exists()
+
+    @property
+    def model(self) -> Model:
+        held = self._model
+        if model := self._saved():
+            return model
+        try:
+            return self.learn(patience=PATIENCE if held else -1)
+        except TimeoutError:
+            assert held
+            return held[1]
+
+    def learn(self, jobs: int | None = None, patience: float = -1) -> Model:
+        """Catch up with the recordings. Where nothing can be written, the result is only kept in memory."""
+        with self.turn(patience):
+            if model := self._saved():
+                return model
+            manifest, base = self._folder.manifest, self.base
+            takes, unusable = self._takes(manifest, base, jobs)
+            enrollment = self.enroll(takes, base)
+            with suppress(OSError), self._folder.locked() as latest:
+                if latest.voice == manifest.voice:
+                    self._folder.commit(_learned(latest, enrollment, unusable))
+                    enrollment.model.save(self._path(manifest.voice))
+            self._model = manifest.voice, enrollment.model
+            return enrollment.model
+
+    def rebuild(self, base: ModelSet, name: str, jobs: int | None = None) -> None:
+        """The old voice serves until the new one is whole."""
+        with self.turn():
+            manifest = self._folder.manifest
+            read = Reader(base.baseline.lexicon, manifest.pronunciations)
+            base.baseline.pronounce(word for phrase in manifest.phrases for way in read(phrase) for word in way.split())
+            takes, unusable = self._takes(manifest, base, jobs)
+            enrollment = self.enroll(takes, base)
+            with self._folder.locked() as latest:
+                rebuilt = replace(_learned(latest, enrollment, unusable), base=new_id(), voice=new_id(), model=name)
+                base.save(self._folder.path / f"base-{rebuilt.base}")
+                if latest.voice == manifest.voice:
+                    enrollment.model.save(self._path(rebuilt.voice))
+                self._folder.commit(rebuilt)
+                self._base = rebuilt.base, base
+                if latest.voice == manifest.voice:
+                    self._model = rebuilt.voice, enrollment.model
+
+    @contextmanager
+    def turn(self, patience: float = -1) -> Iterator[None]:
+        """Keep other learners out, since they write features. Recordings may be added meanwhile."""
+        self._folder.manifest  # noqa: B018 (the lock would bring a deleted folder back)
+        with ExitStack() as held:
+            try:
+                held.enter_context(self._folder.lock(".learning", patience))
+            except TimeoutError:
+                raise
+            except OSError:
+                pass  # a read-only folder has no writers
+            yield
+
+    def takes(self) -> list[Take]:
+        """The recordings that enrollment learns from."""
+        with self.turn():
+            return self._takes(self._folder.manifest, self.base, None)[0]
+
+    def enroll(self, takes: Sequence[Take], base: ModelSet | None = None) -> Enrollment:
+        """What these takes alone would teach. Nothing is saved."""
+        paths = [self._folder.audio_path(take.id) for take in takes]
+        return (base or self.base).enroll(takes, lambda: [measure_clip(read_audio(path)) for path in paths])
+
+    def _path(self, key: str) -> Path:
+        return self._folder.path / f"voice-{key}.msdasr"
+
+    def _saved(self) -> Model | None:
+        wanted, held = self._folder.manifest.voice, self._model
+        if held and held[0] == wanted:
+            return held[1]
+        with suppress(MsdasrError, OSError):
+            self._model = held = wanted, Model.load(self._path(wanted))
+            return held[1]
+        return None
+
+    def _takes(self, manifest: Manifest, base: ModelSet, jobs: int | None) -> tuple[list[Take], dict[str, str]]:
+        """And the reason for each recording that gave none."""
+        model, unusable = base.unadapted, dict[str, str]()
+        read = Reader(model.lexicon, manifest.pronunciations)
+
+        def take(item: Recording) -> Take | None:
+            ways, path = read(Phrase(item.shown, item.said)), self._folder.audio_path(item.id)
+            try:
+                if damage := self._folder.damage(item) or ("" if ways else "has a text that cannot be said"):
+                    raise AudioError(damage)
+                clip = self._folder.features.clip(item.id, model.front_ends, lambda: read_audio(path))
+            except AudioError as error:
+                unusable[item.id] = error.reason
+                return None
+            if len(ways) > 1 and (item.id, ways) not in self._said:
+                self._said[item.id, ways] = PhraseDecoder(model, ways).decode(clip, alternatives=0).text
+            return Take(item.id, self._said.get((item.id, ways)) or ways[0], clip)
+
+        items = chosen(manifest.teaching, MAX_TAKES, MAX_SECONDS)
+        # Without jobs the work stays on this thread, so a server's recognizer and its learning share one encoder.
+        with workers(jobs) if jobs else nullcontext(map) as mapper:
+            takes = list(filter(None, progress(mapper(take, items), "Analysing recordings", len(items))))
+        if unusable:
+            named = [f"{r.name or r.id} ('{r.shown}') {unusable[r.id].rstrip('.')}" for r in items if r.id in unusable]
+            log.warning(f"Recordings that teach nothing: {listing(named)}.")
+        return takes, unusable
+
+
+def _learned(manifest: Manifest, enrollment: Enrollment, unusable: dict[str, str]) -> Manifest:
+    return replace(
+        manifest,
+        transform=enrollment.form,
+        speech_seconds=round(float(enrollment.speech_seconds), 2),
+        level=enrollment.level,
+        suspects=enrollment.suspects | unusable,
+    )
