@@ -5,6 +5,7 @@ The speech is synthetic, so this measures speed and memory, never accuracy. Need
 
 import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -20,14 +21,16 @@ import numpy as np
 import psutil
 import soundfile
 
-from msdasr.audio.samples import RATE, write_wav
+from msdasr.audio.samples import RATE, wav_bytes, write_wav
 from msdasr.profiles.inputs import EVERYDAY, everyday
+from msdasr.profiles.profile import Profile
 from msdasr.text.espeak import speak
 
-PARTS = ("start", "server", "phrases", "hour")
+PARTS = ("start", "server", "phrases", "hour", "year")
 COMMAND = [sys.executable, "-m", "msdasr"]
 PHRASES = everyday()
 LONG_LIST = 10_000
+YEAR = (100, 2000, 10_000)  # recordings
 SLOT_SECONDS = 6  # in the long recording, from one phrase to the next
 
 rng = np.random.default_rng(0)
@@ -74,8 +77,11 @@ def serving(folder: Path, model: list[str]) -> Iterator[tuple[httpx.Client, Call
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             assert server.stdout
-            address = server.stdout.readline().split()[-1]
-            with httpx.Client(base_url=f"{address}api/profiles/voice/", timeout=600, trust_env=False) as http:
+            address, token = server.stdout.readline().split()[-1].split("?token=")
+            bearer = {"Authorization": f"Bearer {token}"}
+            with httpx.Client(
+                base_url=f"{address}api/profiles/voice/", headers=bearer, timeout=600, trust_env=False
+            ) as http:
                 yield http, lambda: psutil.Process(server.pid).memory_info().rss / 2**20
         finally:
             server.terminate()
@@ -109,7 +115,7 @@ def bench_server(folder: Path, model: list[str], clips: list[bytes], requests: i
         report(f"its memory, at each quarter of {len(times):,} requests", ", ".join(f"{m:.0f}" for m in memory) + " MB")
         takes = zip(PHRASES[:10], clips, strict=False)
         times = [seconds(http.post, "recordings", params={"text": text}, content=audio) for text, audio in takes]
-        report("it saves and learns a take", f"median {1000 * statistics.median(times):.0f} ms")
+        report("it acknowledges a take", f"median {1000 * statistics.median(times):.0f} ms")
 
 
 def bench_phrases(folder: Path, model: list[str], clips: list[bytes]) -> None:
@@ -121,9 +127,40 @@ def bench_phrases(folder: Path, model: list[str], clips: list[bytes]) -> None:
         report("the first answer after that", f"{answers(http, clips, 1)[0]:.2f} s")
         report("later answers", percentiles(answers(http, clips, 100)))
         took = seconds(http.post, "recordings", params={"text": PHRASES[11]}, content=clips[11])
-        report("a take learned; an answer straight after", f"{took:.2f} s; {answers(http, clips, 1)[0]:.2f} s")
+        report("a take saved; an answer straight after", f"{took:.2f} s; {answers(http, clips, 1)[0]:.2f} s")
         report("prompts; review", f"{seconds(http.get, 'prompts'):.2f} s; {seconds(http.get, 'review'):.2f} s")
         report("the server's memory", f"{megabytes():.0f} MB")
+
+
+def bench_year(folder: Path, model: list[str]) -> None:
+    """Each take is timed to its answer, and then until it is learned. A burst is timed while learning goes on."""
+    profile, spoken = Profile(folder / "profiles" / "voice", learn_later=lambda: None), list(map(clip, PHRASES))
+
+    def takes(count: int) -> Iterator[tuple[str, np.ndarray]]:
+        for at in rng.integers(len(PHRASES), size=count):
+            yield PHRASES[at], spoken[at] + rng.normal(0, 1e-3, len(spoken[at])).astype(np.float32)
+
+    def post(text: str, samples: np.ndarray) -> float:
+        return seconds(http.post, "recordings", params={"text": text}, content=wav_bytes(samples))
+
+    def learned() -> float:
+        start = time.perf_counter()
+        while http.get("../voice", params={"latest": 0}).json()["learning"]:
+            time.sleep(0.1)
+        return time.perf_counter() - start
+
+    for size in YEAR:
+        profile.learn_all(takes(size - len(profile.recordings)))
+        profile.voice.learn()
+        with serving(folder, model) as (http, megabytes):
+            post(*next(takes(1))), learned()
+            alone = np.median([(post(*take), learned()) for take in takes(5)], axis=0)
+            burst = [post(*take) for take in takes(20)]
+            learned()
+            figures = f"{1000 * alone[0]:.0f} ms ({1000 * max(burst):.0f} ms at worst in a burst), {alone[1]:.1f} s"
+            report(f"at {size:,} recordings: a take is acknowledged, and learned", figures)
+            figures = f"{seconds(http.get, 'teach'):.2f} s; {seconds(http.get, 'review'):.1f} s; {megabytes():.0f} MB"
+            report("prompts; review; memory", figures)
 
 
 def bench_hour(folder: Path) -> None:
@@ -161,6 +198,9 @@ def main() -> None:
             bench_hour(folder)
         if "server" in args.only:
             bench_server(folder, model, clips, args.requests)
+        if "year" in args.only:
+            shutil.copytree(folder / "profiles", folder / "year" / "profiles")
+            bench_year(folder / "year", model)
         if "phrases" in args.only:
             bench_phrases(folder, model, clips)
 

@@ -32,7 +32,9 @@ done
 port=$(env/bin/python -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
 env/bin/msdasr serve --model mfcc --profiles profiles --port "$port" &
 server=$!
-curl --silent --fail --noproxy '*' --retry 20 --retry-delay 1 --retry-connrefused "http://127.0.0.1:$port/" >page
+curl --silent --noproxy '*' --retry 20 --retry-delay 1 --retry-connrefused "http://127.0.0.1:$port/" >locked
+grep -q 'whole address' locked
+curl --silent --fail --noproxy '*' --oauth2-bearer "$(cat profiles/.token)" "http://127.0.0.1:$port/" >page
 grep -qi '<html' page
 
 "${pip[@]}" install --no-compile --no-deps --target from-git "git+file://$root"

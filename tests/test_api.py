@@ -44,6 +44,7 @@ FORMS = {
     "telephone": lambda x: by_soundfile(x, 8000, format="WAV"),
     "m4a": lambda x: by_ffmpeg(x, "ipod", "aac"),
     "webm": lambda x: by_ffmpeg(x, "webm", "libopus"),
+    "one channel inverted": lambda x: np.stack([x, -x]),
     "30 dB quieter": lambda x: x * 10**-1.5,
     "digital zeros": lambda x: np.pad(x, 32000),
     "integers": lambda x: (x * 32767).astype(np.int16),

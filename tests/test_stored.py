@@ -1,5 +1,6 @@
 """Files in the formats of every release, made from synthetic speech. They are never made again: add new ones beside."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -33,6 +34,26 @@ def test_a_profile_and_its_severity_models_open_whole_and_go_on_learning(profile
     assert profile.manifest.level == "mild-to-severe"
     profile.forget(profile.recordings[0].id)
     assert heard(msdasr.Recognizer(profile=profile), profile) == PHRASES[1:2]
+
+
+def test_format_1_is_migrated_in_memory_and_saved_by_the_first_change(profile):
+    path, voice = profile.folder / "profile.json", profile.manifest.voice
+    assert [(item.shown, item.text, item.date) for item in profile.recordings] == [
+        ("Call Mum!", "call mum", ""),
+        ("Water", "water", ""),
+    ]
+    assert profile.model and json.loads(path.read_bytes())["format"] == 1
+    profile.add_phrases(["Tea"])
+    again = msdasr.Profile(profile.folder)
+    assert (json.loads(path.read_bytes())["format"], again.manifest.voice) == (2, voice)
+    assert (again.phrases, again.recordings) == ([*PHRASES, "Tea"], profile.recordings)
+
+
+def test_a_note_in_brackets_that_format_1_left_unsaid_may_stay_so(profile):
+    path = profile.folder / "profile.json"
+    path.write_bytes(path.read_bytes().replace(b'"Water"', b'"Water [cold]"'))
+    assert profile.reader(profile.phrase("Water [cold]")) == ("water cold", "water")
+    assert [take.text for take in profile.voice.takes()] == ["call mum", "water"]
 
 
 def test_an_export_holds_the_same_recordings(profile, tmp_path):

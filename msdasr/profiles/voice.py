@@ -22,6 +22,7 @@ from msdasr.text.phrases import Phrase, Reader
 
 # Enrollment learns from no more than this, which keeps the cost of a take the same at any size of profile.
 MAX_TAKES, MAX_SECONDS = 300, 900.0
+ENOUGH = 50  # takes, for a voice that only has to tell one phrase's readings apart
 PATIENCE = 3.0  # seconds that recognition waits for another thread's learning, before it uses the voice that it has
 
 
@@ -150,7 +151,7 @@ class Voice:
         read = Reader(model.lexicon, manifest.pronunciations)
 
         def take(item: Recording) -> Take | None:
-            ways, path = read(Phrase(item.shown, item.said)), self._folder.audio_path(item.id)
+            ways, path = readings[item.id], self._folder.audio_path(item.id)
             try:
                 if damage := self._folder.damage(item) or ("" if ways else "has a text that cannot be said"):
                     raise AudioError(damage)
@@ -158,18 +159,27 @@ class Voice:
             except AudioError as error:
                 unusable[item.id] = error.reason
                 return None
-            if len(ways) > 1 and (item.id, ways) not in self._said:
-                self._said[item.id, ways] = PhraseDecoder(model, ways).decode(clip, alternatives=0).text
-            return Take(item.id, self._said.get((item.id, ways)) or ways[0], clip)
+            return Take(item.id, ways[0], clip)
 
         items = chosen(manifest.teaching, MAX_TAKES, MAX_SECONDS)
+        readings = {item.id: read(Phrase(item.shown, item.said)) for item in items}
         # Without jobs the work stays on this thread, so a server's recognizer and its learning share one encoder.
         with workers(jobs) if jobs else nullcontext(map) as mapper:
             takes = list(filter(None, progress(mapper(take, items), "Analysing recordings", len(items))))
         if unusable:
             named = [f"{r.name or r.id} ('{r.shown}') {unusable[r.id].rstrip('.')}" for r in items if r.id in unusable]
             log.warning(f"Recordings that teach nothing: {listing(named)}.")
-        return takes, unusable
+        return self._as_said(takes, readings, base), unusable
+
+    def _as_said(self, takes: list[Take], readings: dict[str, tuple[str, ...]], base: ModelSet) -> list[Take]:
+        """Where a text has several readings, the voice that the other takes teach tells which one a take holds."""
+        keys = {take.id: (take.id, readings[take.id]) for take in takes if readings[take.id][1:]}
+        if unheard := [take for take in takes if take.id in keys and keys[take.id] not in self._said]:
+            model = self.enroll([take for take in takes if take.id not in keys][-ENOUGH:], base).model
+            for take in unheard:
+                heard = PhraseDecoder(model, readings[take.id]).decode(take.clip, alternatives=0).text
+                self._said[keys[take.id]] = heard or take.text
+        return [replace(take, text=self._said[keys[take.id]]) if take.id in keys else take for take in takes]
 
 
 def _learned(manifest: Manifest, enrollment: Enrollment, unusable: dict[str, str]) -> Manifest:

@@ -72,3 +72,20 @@ def test_prompts_come_from_the_users_list_or_the_built_in_one(run):
     assert len(set(run("prompts").splitlines())) == 10
     Path("words").write_text("Oh!\nSwitch off the TV\n")
     assert run("prompts --words words -n 3").splitlines()[:2] == ["Switch off the TV", "Oh!"]
+
+
+def test_a_number_in_a_files_name_is_settled_by_the_phrases_or_named(run):
+    record({f"in/channel {n}.wav": said(f"channel {n}") for n in (4, 5)} | {"in/Volume +.wav": said("volume plus")})
+    Path("words").write_text("Channel 4\nChannel 5\n")
+    assert "read as" not in run("adapt in -o ann --model mfcc --words words")
+    assert [item.shown for item in Profile("ann").recordings] == ["Volume +", "Channel 4", "Channel 5"]
+    assert "'channel 4', 'channel 5' are read as takes of 'channel'" in run("adapt in -o ben --model mfcc")
+
+
+def test_a_recorders_own_name_is_no_text(run):
+    names = ["New Recording", "ZOOM0001", "Audio Track", "PTT-20250104-WA0001", "Voice 002", "20250104_101500"]
+    record({f"bad/{name}.wav": b"" for name in names})
+    assert run("adapt bad -o ann --model mfcc", status=1).count("not named by what was said") == len(names)
+    record({"in/no copy.wav": said("no"), "in/stop.qta": said("stop"), "in/track.wav": said("track")})
+    run("adapt in -o ann --model mfcc")
+    assert Profile("ann").phrases == ["no", "stop", "track"]

@@ -10,21 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import voices
-from voices import PHRASES, enrolled, room, said
+from voices import PHRASES, room, said
 
 from msdasr import MsdasrError, Profile, Recognizer
 from msdasr.features.front_end import FrontEnd
 from msdasr.models import load_models
-
-
-@pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    return enrolled(tmp_path_factory.mktemp("profile") / "ann")
-
-
-@pytest.fixture
-def profile(original, tmp_path):
-    return Profile(shutil.copytree(original.folder, tmp_path / "ann"))
 
 
 def same_voice(one, other):
