@@ -11,6 +11,7 @@ import logging
 import sys
 from collections.abc import Sequence
 
+from msdasr import __version__
 from msdasr.errors import MsdasrError
 from msdasr.progress import log
 
@@ -34,6 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="msdasr", description="Speech recognition that learns a dysarthric voice from ten words."
     )
+    parser.add_argument("--version", action="version", version=f"msdasr {__version__}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     for name in COMMANDS:
         importlib.import_module(f"msdasr.cli.{name}").register(commands)
