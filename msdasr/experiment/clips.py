@@ -8,12 +8,12 @@ from itertools import islice
 
 import numpy as np
 
-from msdasr.audio.activity import has_speech
 from msdasr.audio.samples import RATE, AudioError
 from msdasr.corpus.loading import try_load
 from msdasr.corpus.records import Utterance
 from msdasr.features.cache import FeatureCache, Made, audio_digest
 from msdasr.features.front_end import Clip, FrontEnd, analyse
+from msdasr.features.presence import holds_speech
 from msdasr.features.stored import Span, Stored
 from msdasr.hmm.shards import Mapper
 from msdasr.progress import progress
@@ -71,7 +71,9 @@ def _analyse(
 
     def measures() -> Made:
         sums = [np.zeros((0, 6)) if isinstance(s, AudioError) else measure_clip(s).power_sums for s in read()]
-        return {"sums": sums}, [str(s) if isinstance(s, AudioError) else "" if has_speech(s) else None for s in read()]
+        return {"sums": sums}, [
+            str(s) if isinstance(s, AudioError) else "" if holds_speech(s) else None for s in read()
+        ]
 
     def frames(front_end: FrontEnd) -> Made:
         import soxr

@@ -1,7 +1,7 @@
 """Audio in, frames out. Everything here looks at one clip alone, so a result never depends on other clips."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Literal
 
@@ -10,7 +10,8 @@ import numpy as np
 from msdasr.audio import activity
 from msdasr.audio.samples import RATE
 from msdasr.digests import fingerprint
-from msdasr.features import mfcc
+from msdasr.features import mfcc, presence
+from msdasr.whisper.adapter import Adapter, start_adapter
 
 TRIM_MARGIN = 0.3  # seconds kept around the speech, for the weak sounds that a level cannot find
 _DB = 10 / np.log(10)
@@ -39,17 +40,28 @@ class FrontEnd:
     # Encoder
     encoder: str = "openai/whisper-small"
     layers: tuple[int, ...] = (10, 12)
+    slow_speech: bool = False  # with the shipped adapter to slow, halting and distant speech
 
     @property
     def hop(self) -> int:
         """Samples from one frame to the next."""
         return mfcc.HOP if self.kind == "mfcc" else 2 * mfcc.HOP
 
+    @property
+    def adapter(self) -> Adapter | None:
+        return start_adapter(self.encoder) if self.slow_speech and self.kind != "mfcc" else None
+
+    def with_adapter(self, adapter: Adapter | None) -> "FrontEnd":
+        """The same network with that adapter, in place of any other. MFCCs have no network."""
+        settings = {field.name: getattr(self, field.name) for field in fields(FrontEnd)}
+        return self if self.kind == "mfcc" else _AdaptedFrontEnd(**settings, own=adapter)
+
     @cached_property
     def name(self) -> str:
         """Front ends that make the same frames have the same name."""
         cepstral = self.use_energy, self.mean_over, float(self.mean_share), self.reduce_noise, float(self.floor_db)
-        own = self.kind != "encoder" and cepstral, self.kind != "mfcc" and (self.encoder, self.layers)
+        adapter = self.adapter and self.adapter.digest
+        own = self.kind != "encoder" and cepstral, self.kind != "mfcc" and (self.encoder, self.layers, adapter)
         return f"{self.kind}-{fingerprint(own)[:8]}"
 
     @property
@@ -66,7 +78,7 @@ class FrontEnd:
             return self._cepstra(samples)
         from msdasr.whisper.encoder import load_encoder
 
-        frames = load_encoder(self.encoder, self.layers)(samples)
+        frames = load_encoder(self.encoder, self.layers)(samples, self.adapter)
         if self.kind == "encoder":
             return frames
         cepstra = self._cepstra(np.pad(samples, (0, max(0, mfcc.WINDOW - len(samples)))))
@@ -89,9 +101,26 @@ class FrontEnd:
         return cepstra
 
 
-def analyse(front_ends: Sequence[FrontEnd], samples: np.ndarray, *, even_silent: bool = False) -> Clip:
-    """The costly, speaker-independent step, which a clip with no speech is spared. The first front end trims it."""
-    if not (even_silent or activity.has_speech(samples)):
+@dataclass(frozen=True)
+class _AdaptedFrontEnd(FrontEnd):
+    own: Adapter | None = None
+
+    @property
+    def adapter(self) -> Adapter | None:
+        return self.own
+
+
+def analyse(
+    front_ends: Sequence[FrontEnd], samples: np.ndarray, *, even_silent: bool = False, as_recorded: bool = False
+) -> Clip:
+    """The costly, speaker-independent step, which a clip with no speech is spared. The first front end trims it.
+
+    ``as_recorded`` adds no frames that the recording lacks.
+    """
+    if not (even_silent or presence.holds_speech(samples)):
         return Clip({})
     first, last = activity.sound_span(samples, margin=TRIM_MARGIN) if front_ends[0].trim else (0, len(samples))
-    return Clip({front_end.name: front_end.frames(samples[first:last]) for front_end in front_ends}, first / RATE)
+    trimmed, lead = samples[first:last], 0
+    if front_ends[0].trim and front_ends[0].mean_over == "speech" and not as_recorded:
+        trimmed, lead = presence.with_room(trimmed)
+    return Clip({front_end.name: front_end.frames(trimmed) for front_end in front_ends}, (first - lead) / RATE)

@@ -44,7 +44,7 @@ def analyse_corpus(
     def analyse(utterance: Utterance) -> Analysed | MsdasrError:
         if isinstance(samples := try_load(utterance), AudioError):
             return samples
-        clip, alignment = front_end.analyse([hmm.front_end], samples, even_silent=not align), None
+        clip, alignment = front_end.analyse([hmm.front_end], samples, even_silent=not align, as_recorded=True), None
         if align:
             if not clip.has_speech:
                 return MsdasrError(f"{utterance.id} holds no speech.")

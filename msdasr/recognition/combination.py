@@ -55,6 +55,10 @@ class Combination:
         ranked = _best_of_each([*ranked, *self._first.score(features, ranked)])
         for stream in self._later if len(ranked) > 1 else ():
             theirs = {m.text: m.score for m in _best_of_each(stream.score(stream.head.features(clip), ranked))}
+            if (
+                len(stream.matchers) == 1 and theirs
+            ):  # it knows spellings only, so it does not speak against a recording
+                theirs |= dict.fromkeys((match.text for match in ranked if match.path), max(theirs.values()))
             worst = min((theirs[match.text] for match in ranked[:SHORTLIST] if match.text in theirs), default=0.0)
             gains = (stream.head.entry.weight * (theirs.get(match.text, worst) - worst) for match in ranked)
             ranked = _best_of_each(m._replace(score=m.score + gain) for m, gain in zip(ranked, gains, strict=True))

@@ -25,6 +25,7 @@ class StoredFrontEnd(TypedDict, total=False):
     floor_db: float
     encoder: str
     layers: list[int]
+    slow_speech: bool
 
 
 class StoredMllr(TypedDict, total=False):
@@ -79,6 +80,8 @@ class StoredCalibration(TypedDict):
 
 
 class StoredModel(TypedDict):
+    """The arrays of its network's adapter are named ``adapter/NAME``. Only a shipped model leaves them out."""
+
     lexicon: Any
     rivals: list[str]
     calibration: StoredCalibration

@@ -18,6 +18,7 @@ from msdasr.recognition.scorers.hmm import HmmScorer
 from msdasr.settings import ScorerSettings, Settings
 from msdasr.storage import load_bundle, save_bundle
 from msdasr.text.lexicon import Lexicon
+from msdasr.whisper.adapter import Adapter
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,16 @@ class Model:
     def front_ends(self) -> tuple[FrontEnd, ...]:
         return tuple({scorer.front_end.name: scorer.front_end for scorer in self.scorers}.values())
 
+    @property
+    def adapter(self) -> Adapter | None:
+        """Of the network that its scorers share."""
+        return next(filter(None, (front_end.adapter for front_end in self.front_ends)), None)
+
+    def with_adapter(self, adapter: Adapter | None) -> "Model":
+        """Its scorers take the frames of the network as tuned. Enroll afterwards, so that the HMM is in step."""
+        scorers = (replace(scorer, front_end=scorer.front_end.with_adapter(adapter)) for scorer in self.scorers)
+        return replace(self, scorers=tuple(scorers))
+
     def scorer(self, name: str) -> Scorer:
         return next(scorer for scorer in self.scorers if scorer.entry.name == name)
 
@@ -72,13 +83,16 @@ class Model:
         known = self.pronounce(word for its_words in words.values() for word in its_words)
         return {text: [known[word] for word in its_words] for text, its_words in words.items()}
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, *, shipped: bool = False) -> None:
+        """A file that is ``shipped`` lies beside its adapter, and so holds no copy of it."""
         arrays, scorers = dict[str, np.ndarray](), list[formats.StoredScorer]()
         for place, scorer in enumerate(self.scorers):
             its_arrays, own = scorer.to_parts()
             arrays |= {f"{place}/{name}": values for name, values in its_arrays.items()}
             front_end = formats.stored(scorer.front_end, formats.StoredFrontEnd)
             scorers.append(formats.stored(scorer.entry, formats.StoredScorer) | {"front_end": front_end, "own": own})
+        if self.adapter and not shipped:
+            arrays |= {f"adapter/{name}": values for name, values in self.adapter.arrays.items()}
         info = formats.StoredModel(
             lexicon=self.lexicon.to_json(),
             rivals=list(self.rivals),
@@ -96,13 +110,19 @@ class Model:
         )
         scorers = []
         for place, part in enumerate(info["scorers"]):
-            own = {name.partition("/")[2]: values for name, values in arrays.items() if name.startswith(f"{place}/")}
             entry, front_end = formats.live(ScorerSettings(""), part), formats.live(FrontEnd(), part["front_end"])
-            scorers.append(scorer_class(entry.kind).from_parts(entry, front_end, (own, part["own"])))
+            scorers.append(
+                scorer_class(entry.kind).from_parts(entry, front_end, (_under(f"{place}/", arrays), part["own"]))
+            )
         calibration = formats.live(Calibration(), info["calibration"])
-        return cls(
+        model = cls(
             Lexicon.from_json(info["lexicon"]), tuple(scorers), tuple(info["rivals"]), calibration, info["trained_with"]
         )
+        return model.with_adapter(Adapter(own)) if (own := _under("adapter/", arrays)) else model
+
+
+def _under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name.removeprefix(prefix): values for name, values in arrays.items() if name.startswith(prefix)}
 
 
 def pronounce(words: Iterable[str], lexicon: Lexicon, phones: PhoneSet) -> dict[str, Word]:

@@ -3,11 +3,25 @@
 from dataclasses import dataclass
 from typing import Literal
 
+DOUBTFUL_BELOW = 0.7
+
 
 @dataclass(frozen=True)
 class Alternative:
     text: str
     confidence: float
+
+
+@dataclass(frozen=True)
+class Word:
+    """One word of a dictated text, as written."""
+
+    text: str
+    confidence: float
+
+    @property
+    def doubtful(self) -> bool:
+        return self.confidence < DOUBTFUL_BELOW
 
 
 @dataclass(frozen=True)
@@ -18,6 +32,7 @@ class Result:
     status: Literal["recognized", "rejected", "no speech"]
     confidence: float | None = None  # the chance that the best alternative is what was said; None for sequences
     alternatives: tuple[Alternative, ...] = ()  # best first
+    words: tuple[Word, ...] = ()  # in dictation
 
 
 NO_SPEECH = Result("", "no speech")

@@ -13,6 +13,7 @@ from msdasr.severity.classifier import Classifier, observe
 from msdasr.severity.levels import INITIAL_MODEL, MODELS, UNIVERSAL
 from msdasr.severity.measures import ClipMeasures
 from msdasr.storage import load_bundle, save_bundle
+from msdasr.whisper.adapter import Adapter
 
 FORMAT = 1
 _KIND = "severity classifier"
@@ -28,6 +29,10 @@ class ModelSet:
     def unadapted(self) -> Model:
         """The model for a voice that nothing is known of."""
         return self.severity.get(UNIVERSAL, self.baseline)
+
+    def with_adapter(self, adapter: Adapter | None) -> "ModelSet":
+        severity = {name: model.with_adapter(adapter) for name, model in self.severity.items()}
+        return replace(self, baseline=self.baseline.with_adapter(adapter), severity=severity)
 
     def enroll(self, takes: Sequence[Take], measures: Callable[[], Sequence[ClipMeasures]]) -> Enrollment:
         """``measures`` gives `measure_clip` of each take's audio, and only a classifier calls it."""

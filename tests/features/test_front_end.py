@@ -6,6 +6,7 @@ from msdasr.audio import activity, augment
 from msdasr.audio.samples import RATE
 from msdasr.features.front_end import FrontEnd, analyse
 from msdasr.settings import read_settings
+from msdasr.text import espeak
 
 FRONT_END = read_settings("mfcc").front_end
 
@@ -21,6 +22,25 @@ def test_level_and_digital_zeros_do_not_change_the_frames():
 def test_no_speech_is_found_in_zeros_or_room_noise(samples):
     assert not analyse([FrontEnd("encoder", encoder="never loaded")], samples).has_speech
     assert np.isfinite(analyse([FRONT_END], samples, even_silent=True).frames[FRONT_END.name]).all()
+
+
+def test_clatter_is_no_speech_but_a_whisper_or_a_faint_voice_is():
+    clatter, word = room(1.0), said("water")
+    for at in 2000, 6000, 11000:
+        clatter[at : at + 900] += np.diff(room(0.1, at, level=0.2))[:900] * np.exp(-np.arange(900) / 150)
+    whisper = np.pad(espeak.speak("water", voice="en-us+whisper"), RATE // 2)
+    assert activity.has_speech(clatter)
+    assert not analyse([FRONT_END], clatter).has_speech
+    for samples in whisper + room(len(whisper) / RATE)[: len(whisper)], word + room(len(word) / RATE, level=0.02):
+        assert analyse([FRONT_END], samples).has_speech
+
+
+def test_a_tightly_cut_word_is_given_room_unless_its_times_are_wanted():
+    word = said("water")
+    tight = word[slice(*activity.sound_span(word, margin=0))]
+    assert analyse([FRONT_END], tight).start == -0.25
+    assert analyse([FRONT_END], tight, as_recorded=True).start == 0
+    assert analyse([FRONT_END], word).start > 0
 
 
 def test_a_loud_knock_does_not_trim_weak_speech_away():

@@ -1,0 +1,73 @@
+"""The HMM inside the decoder's search. It knows the speaker's sounds, and that all speech must be explained."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from msdasr.errors import MsdasrError
+from msdasr.features.front_end import Clip
+from msdasr.hmm.prefixes import extend
+from msdasr.hmm.topology import SILENCE, STATES
+from msdasr.recognition.model import Model
+from msdasr.text.normalize import normalize
+
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """In log-likelihood under the frame's best state."""
+
+    weight: float = 0.02  # nats of the decoder's for each
+    floor: float = 20.0  # no frame costs more, since severe speech may fit its own text badly
+    filler: float = 8.0  # a frame of speech that a hypothesis has not yet reached
+
+
+class HmmGuide:
+    """Joint decoding by prefix scores, as with CTC and attention (Watanabe and others, 2017), for one clip."""
+
+    def __init__(self, model: Model, clip: Clip, guidance: Guidance) -> None:
+        self._model, self._weight, acoustic = model, guidance.weight, model.hmm.acoustic
+        scores = acoustic.gmms.log_likelihoods(model.hmm.features(clip))
+        self._emissions = np.ascontiguousarray(np.maximum(scores - scores.max(axis=1, keepdims=True), -guidance.floor))
+        self._silence = self._emissions[:, acoustic.silent_pdfs].max(axis=1).astype(np.float64)
+        self._rest = np.append(np.cumsum(np.maximum(self._silence, -guidance.filler)[::-1])[::-1], 0)
+        self._ends: dict[Words, np.ndarray] = {(): np.append(0, np.cumsum(self._silence))}
+
+    def prefix(self, words: Words) -> float:
+        return self._weight * float((self._after(words) + self._rest).max() - self._rest[0])
+
+    def whole(self, words: Words) -> float:
+        return self._weight * (self.fit(words) - float(self._rest[0]))
+
+    def fit(self, words: Words) -> float:
+        """The log-likelihood of the clip being these words, unweighted."""
+        return float(self._after(words)[-1])
+
+    def _after(self, words: Words) -> np.ndarray:
+        if words not in self._ends:
+            ends = self._after(words[:-1])
+            for word in normalize(words[-1]).split():
+                ends = np.max(
+                    [extend(ends, self._emissions, pdfs, self._silence) for pdfs in self._states(word)]
+                    or [ends - np.inf],
+                    axis=0,
+                )
+            self._ends[words] = ends
+        return self._ends[words]
+
+    def _states(self, word: str) -> list[np.ndarray]:
+        """Of each pronunciation, between silences. A word that has none cannot be what was said."""
+        try:
+            ways = self._model.pronounce([word])[word]
+        except MsdasrError:
+            return []
+        padded, tree = (np.repeat([SILENCE, *way, SILENCE], STATES) for way in ways), self._model.hmm.acoustic.tree
+        return [
+            tree.pdfs(
+                phones[: -2 * STATES],
+                phones[STATES:-STATES] * STATES + np.arange(len(phones) - 2 * STATES) % STATES,
+                phones[2 * STATES :],
+            )
+            for phones in padded
+        ]
