@@ -16,7 +16,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from msdasr.assessment.search import FOLDS, Hyperparameters, anova_ranking, search, standardization
+from msdasr.assessment.search import FOLDS, Hyperparameters, anova_ranking, scaled, search, standardization
 
 SIZES = (5, 10, 15, 20)
 CS = tuple(10.0**power for power in range(-2, 5))
@@ -30,7 +30,7 @@ class SelectedSVM(ClassifierMixin, BaseEstimator):
 
     ``sizes`` lists the numbers of features to try; None keeps every feature. Where a class has fewer than five rows
     there is no search: it takes 10 features, C = 10, γ = 0.1 / features and classes of equal weight, and
-    ``searched_`` is False.
+    ``searched_`` is False. NaN is a missing value, and takes the training rows' mean.
     """
 
     def __init__(
@@ -64,7 +64,7 @@ class SelectedSVM(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Positive for the second class; ±1 at the margin."""
         check_is_fitted(self)
-        rows = self._scaled(validate_data(self, X, dtype=np.float64, reset=False))
+        rows = self._scaled(validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False))
         kernel = np.exp(-self.settings_.gamma * cdist(rows, self.support_vectors_, "sqeuclidean"))
         return kernel @ self.dual_coef_[0] + self.intercept_[0]
 
@@ -73,11 +73,12 @@ class SelectedSVM(ClassifierMixin, BaseEstimator):
         return self.classes_[second.astype(int)]
 
     def _scaled(self, rows: np.ndarray) -> np.ndarray:
-        return (rows[:, self.selected_] - self.mean_) / self.scale_
+        return scaled(rows[:, self.selected_], self.mean_, self.scale_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = True
         return tags
 
 
@@ -119,7 +120,7 @@ class HierarchicalClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        rows = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
         votes = np.zeros((len(rows), len(self.classes_)))
         for (first, second), svm in zip(self._patient_pairs(), self.svms_[1:], strict=True):
             margin = svm.decision_function(rows)
@@ -138,10 +139,15 @@ class HierarchicalClassifier(ClassifierMixin, BaseEstimator):
     def _patient_pairs(self) -> list[tuple[int, int]]:
         return list(itertools.combinations(np.delete(range(len(self.classes_)), self.reference_index_), 2))
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
 
 def _training_data(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Check the input and set ``classes_``. Returns the rows, and each row's place in ``classes_``."""
-    rows, labels = validate_data(estimator, X, y, dtype=np.float64)
+    rows, labels = validate_data(estimator, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
     check_classification_targets(labels)
     estimator.classes_, classes = np.unique(labels, return_inverse=True)
     if len(estimator.classes_) < 2:

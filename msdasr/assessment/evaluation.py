@@ -21,7 +21,11 @@ from msdasr.progress import progress
 
 PROPOSED = "hierarchical with selection"
 MATCH_POINTS = 5.0  # a control this near the classifier, or above it, matches it
-CONTROLS = {"length": "recording length", "non_speech": "non-speech parts"}  # by field of Conditions
+CONTROLS = {
+    "length": "recording length",
+    "non_speech": "non-speech parts",
+    "demographics": "age and sex",
+}  # by field of Conditions
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,9 @@ def evaluate(
     }
     main = outcomes[table.feature_set][PROPOSED]
     automatic = main.accuracy(groups)
-    controls = {name: _control(table, kind, groups, validation) for kind, name in CONTROLS.items()}
+    described = any(speaker.conditions.demographics for speaker in table.speakers)
+    kinds = [kind for kind in CONTROLS if described or kind != "demographics"]
+    controls = {CONTROLS[kind]: _control(table, kind, groups, validation) for kind in kinds}
     counts = np.mean([confusion_matrix(y, repeat, labels=groups) for repeat in main.decided], axis=0)
     return Evaluation(
         warnings=[
@@ -166,6 +172,7 @@ def _notes(table: FeatureTable, sizes: dict[str, int], main: Outcome) -> list[st
     notes = [
         small_group_note(sizes, main.fitted),
         table.prompt_note(),
+        table.missing_note(),
         *(f"Speaker {name} was left out: {reason}." for name, reason in table.refused.items()),
     ]
     return [note for note in notes if note]

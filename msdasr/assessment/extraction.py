@@ -4,18 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from msdasr.assessment.conditions import conditions
-from msdasr.assessment.feature_sets import FEATURE_SETS, HANDCRAFTED, FeatureSet, feature_set
+from msdasr.assessment.feature_sets import FEATURE_SETS, HANDCRAFTED, VOICE, FeatureSet, feature_set
 from msdasr.assessment.joining import UnmeasurableError, join
 from msdasr.assessment.speakers import FeatureTable, Speaker, speaker_groups
 from msdasr.assessment.table_files import feature_rows, read_features
 from msdasr.audio.samples import AudioError
 from msdasr.corpus.loading import load_each
-from msdasr.corpus.read import read_corpus
+from msdasr.corpus.read import from_audio_files, read_corpus
 from msdasr.corpus.records import Utterance
 from msdasr.corpus.scan import AUDIO_SUFFIXES
 from msdasr.errors import MsdasrError, UnknownChoiceError
@@ -41,7 +42,11 @@ def features(data: Data, kind: str = HANDCRAFTED, *, labelled: bool = False, job
         work = each(partial(_measured, chosen=chosen), speakers, groups.values(), speakers.values())
         rows = dict(zip(speakers, progress(work, f"{kind} features", len(speakers)), strict=True))
     measured = tuple(row for row in rows.values() if isinstance(row, Speaker))
-    return FeatureTable(kind, chosen.names, measured, {name: row for name, row in rows.items() if isinstance(row, str)})
+    refused = {name: row for name, row in rows.items() if isinstance(row, str)}
+    table = FeatureTable(kind, chosen.names, measured, refused)
+    if kind != VOICE or not measured:
+        return table
+    return table.with_columns(list(compress(table.names, ~np.isnan(table.values).all(axis=0))))
 
 
 def other_features(data: Data, source: str, *, jobs: int = 1) -> FeatureTable:
@@ -59,8 +64,10 @@ def by_speaker(data: Data, *, labelled: bool = False) -> dict[str, list[Utteranc
     """Speakers and their clips in a fixed order, so that the order of a table's rows changes no result."""
     if isinstance(data, str | Path):
         path = Path(data)
-        need = () if path.suffix.lower() in AUDIO_SUFFIXES else ("speaker", "group") if labelled else ("speaker",)
-        data = read_corpus(path, need=need)
+        if path.is_file() and path.suffix.lower() in AUDIO_SUFFIXES:
+            data = from_audio_files([path])  # its name is the speaker's, and not what was said
+        else:
+            data = read_corpus(path, need=("speaker", "group") if labelled else ("speaker",))
     speakers = defaultdict(list)
     for clip in sorted(data, key=lambda clip: (clip.speaker, clip.id)):
         speakers[clip.speaker or clip.id].append(clip)
@@ -85,9 +92,9 @@ def _measured(name: str, group: str, utterances: Sequence[Utterance], chosen: Fe
     try:
         clips = dict(readable(utterances))
         joined = join(clips.values())
-        values = np.asarray(chosen.measure(joined), dtype=np.float64)
+        values = np.asarray(chosen.measure(joined, clips), dtype=np.float64)
     except UnmeasurableError as error:
         return str(error)
-    if not np.isfinite(values).all():
+    if np.isinf(values).any() or np.isnan(values).all():
         return "the speech is too short for these features"
     return Speaker(name, group, values, conditions(list(clips), joined))

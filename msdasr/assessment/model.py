@@ -6,19 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
+from msdasr.assessment.catalogue import KEYS
 from msdasr.assessment.classifier import HierarchicalClassifier, SelectedSVM
 from msdasr.assessment.conditions import Conditions
 from msdasr.assessment.evaluation import small_group_note
-from msdasr.assessment.feature_sets import HANDCRAFTED, feature_set_of
-from msdasr.assessment.search import Hyperparameters, standardization
+from msdasr.assessment.feature_sets import HANDCRAFTED, VOICE, feature_set_of
+from msdasr.assessment.search import Hyperparameters, scaled, standardization
 from msdasr.assessment.speakers import REFERENCE, FeatureTable, Speaker
 from msdasr.errors import MsdasrError
+from msdasr.problems import listing
 from msdasr.storage import load_bundle, save_bundle
 
 KIND, VERSION = "speech assessment model", 1
 MIN_SPEECH_SECONDS = 3.0
 NOVELTY_LIMIT = 1.5  # times the distance within which nine in ten training speakers have a neighbour
 CLOSE_MARGIN = 0.1
+MISSING_LIMIT = 1 / 3
 SVM_ARRAYS = ("selected_", "mean_", "scale_", "support_vectors_", "dual_coef_", "intercept_")
 
 
@@ -57,7 +60,12 @@ class AssessmentModel:
 
     def predict(self, table: FeatureTable) -> list[Prediction]:
         """One prediction for each speaker, those who could not be measured included. Columns are matched by name."""
+        if table.feature_set == self.feature_set == VOICE:  # such a table has only the measures that anyone had
+            table = table.with_columns([name for name in self.training.names if name in KEYS])
+        if any(speaker.conditions.demographics for speaker in table.speakers):
+            table = table.with_age_and_sex()
         columns = {name: index for index, name in enumerate(table.names)}
+        columns |= {"gender": columns["sex"]} if "sex" in columns else {}
         if missing := [name for name in self.training.names if name not in columns]:
             raise MsdasrError(
                 f"The model was trained on the features '{self.training.feature_set}', and the input lacks "
@@ -72,7 +80,7 @@ class AssessmentModel:
         return _distance(row, self.training.values) / self._usual_distance
 
     def save(self, path: str | Path) -> None:
-        arrays = {"values": self.training.values}
+        arrays = {"values": np.nan_to_num(self.training.values), "missing": np.isnan(self.training.values)}
         for index, svm in enumerate(self.classifier.svms_):
             arrays |= {f"svm{index}.{name}": getattr(svm, name) for name in SVM_ARRAYS}
         info = {
@@ -87,9 +95,10 @@ class AssessmentModel:
     @classmethod
     def load(cls, path: str | Path) -> "AssessmentModel":
         arrays, info = load_bundle(Path(path), KIND, VERSION)
+        rows = np.where(arrays.get("missing", False), np.nan, arrays["values"])
         speakers = tuple(
             Speaker("", group, values, Conditions(prompts, simulated))
-            for (group, prompts, simulated), values in zip(info["speakers"], arrays["values"], strict=True)
+            for (group, prompts, simulated), values in zip(info["speakers"], rows, strict=True)
         )
         training = FeatureTable(info["feature_set"], tuple(info["names"]), speakers)
         classifier = HierarchicalClassifier(info["reference"])
@@ -112,6 +121,12 @@ class AssessmentModel:
         known = {trained.conditions.prompts for trained in self.training.speakers} - {""}
         other_prompts = prompts and known and prompts not in known
         notes = ["The prompts differ from those on which the model was trained."] if other_prompts else []
+        used = np.unique(np.concatenate([svm.selected_ for svm in self.classifier.svms_]))
+        if gaps := [self.training.names[column] for column in used if np.isnan(row[column])]:
+            if len(gaps) > MISSING_LIMIT * len(used):
+                reason = f"{len(gaps)} of the {len(used)} features that the model uses are missing: {listing(gaps, 5)}"
+                return Prediction(speaker.name, None, reason, notes=notes)
+            notes.append(f"Missing, and taken as the training speakers' mean: {listing(gaps, 5)}.")
         if (novelty := self.novelty(row)) > NOVELTY_LIMIT:
             reason = (
                 f"the speech is unlike the training data: its distance from the nearest training speaker is "
@@ -143,5 +158,6 @@ def train(table: FeatureTable, *, reference: str = REFERENCE) -> AssessmentModel
 
 
 def _distance(row: np.ndarray, others: np.ndarray) -> float:
-    """To the nearest of the others: the mean absolute difference, in their standard deviations."""
-    return float((np.abs(others - row) / standardization(others)[1]).mean(axis=1).min())
+    """To the nearest of the others: the mean absolute difference over the row's values, in their SDs."""
+    (mean, scale), known = standardization(others), ~np.isnan(row)
+    return float(np.abs(scaled(others, mean, scale) - scaled(row, mean, scale))[:, known].mean(axis=1).min())

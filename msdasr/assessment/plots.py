@@ -1,15 +1,19 @@
 """The plots of a speaker's report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from markupsafe import Markup
 
+from msdasr.assessment.catalogue import EQUIPMENT_BOUND, RECOGNITION
+from msdasr.assessment.findings import Finding
 from msdasr.assessment.formants import formants
 from msdasr.assessment.joining import Joined
-from msdasr.assessment.measures import MEASURES, NAMES, Measure
+from msdasr.assessment.measures import MEASURES, NAMES
 from msdasr.assessment.spectrum import OCTAVE_CENTRES, loudness, loudness_peaks, spectrogram
 from msdasr.assessment.timing import pauses
+from msdasr.assessment.visits import Visit
 from msdasr.features.windows import FRAMES_PER_SECOND
 from msdasr.reports.pages import COLOURS, figure, image
 
@@ -53,6 +57,9 @@ def contour(joined: Joined) -> Markup:
                 axes.axvspan(start / FRAMES_PER_SECOND, end / FRAMES_PER_SECOND, color="#e4e4e4")
             for seam in joined.seams[joined.seams < shown]:
                 axes.axvline(seam / FRAMES_PER_SECOND, color=GREY, linewidth=0.7, linestyle=":")
+        upper.set_title(
+            "The first seconds. Dots: loudness peaks. Shading: pauses. Dotted: a new recording.", fontsize=9
+        )
         return image(plot, "Loudness and pitch over time")
 
 
@@ -69,6 +76,8 @@ def spectra(joined: Joined, values: np.ndarray, reference: np.ndarray) -> Markup
         bands.plot(values[OCTAVES], "o-", color=SPEAKER, label="this speaker")
         bands.set_xticks(range(9), [f"{hz / 1000:g}k" if hz >= 1000 else f"{int(hz)}" for hz in OCTAVE_CENTRES])
         bands.set(xlabel="octave band (Hz)", ylabel="dB from the speech level")
+        bands.set_title("Long-term spectrum", fontsize=9)
+        vowels.set_title("Formants; darker is more often", fontsize=9)
         bands.legend(loc="lower center")
         counts, f1, f2 = np.histogram2d(tracks[:, 0], tracks[:, 1], bins=30, range=((150, 1200), (500, 3200)))
         vowels.imshow(np.sqrt(counts), cmap="Blues", aspect="auto", extent=(f2[0], f2[-1], f1[-1], f1[0]))
@@ -76,14 +85,25 @@ def spectra(joined: Joined, values: np.ndarray, reference: np.ndarray) -> Markup
         return image(plot, "Long-term spectrum, and the first two formants of the voiced frames")
 
 
-def change(names: Sequence[str], series: Mapping[Measure, Sequence[float]]) -> Markup:
-    """Up to six measures, session by session."""
-    with figure(7.2, 4.0) as plot:
-        step = -(-len(names) // 5)
-        for index, (measure, values) in enumerate(series.items(), 1):
-            axes = plot.add_subplot(2, 3, index)
-            axes.plot(values, "o-", color=SPEAKER)
-            axes.set_title(measure.label, fontsize=9)
-            axes.set(ylabel=measure.unit, xlim=(-0.3, len(names) - 0.7), ylim=(0, 1.15 * np.nanmax(values) or 1))
-            axes.set_xticks(range(0, len(names), step), [name[:12] for name in names[::step]], rotation=30, ha="right")
-        return image(plot, "Measures across sessions")
+def change(visits: Sequence[Visit], findings: Sequence[Finding]) -> Markup:
+    """The first page's measures at each visit, with their intervals. No line joins visits that cannot be compared."""
+    with figure(7.2, 2.2 * -(-len(findings) // 3)) as plot:
+        step = -(-len(visits) // 5)
+        for index, finding in enumerate(findings, 1):
+            axes, key = plot.add_subplot(-(-len(findings) // 3), 3, index), finding.key
+            points = {
+                at: v.measured.estimates[key].interval for at, v in enumerate(visits) if key in v.measured.estimates
+            }
+            if finding.norm:
+                axes.axhspan(finding.norm.low, finding.norm.high, color="#e4e4e4")
+            for first, second in pairwise(points):
+                if key.measure not in EQUIPMENT_BOUND or not visits[first].other_equipment(visits[second], key.task):
+                    axes.plot([first, second], [points[first].value, points[second].value], color=SPEAKER)
+            values, lows, highs = np.array(list(points.values())).T
+            axes.errorbar(list(points), values, [values - lows, highs - values], fmt="o", color=SPEAKER, elinewidth=1)
+            axes.set_title(finding.topic.title, fontsize=9)
+            low, high = (-3, 103) if key.measure in RECOGNITION else axes.get_ylim()
+            axes.set(ylabel=key.measure.unit, xlim=(-0.4, len(visits) - 0.6), ylim=(min(0, low), max(0, high)))
+            shown = range(len(visits) - 1, -1, -step)
+            axes.set_xticks(shown, [visits[at].name[:14] for at in shown], rotation=30, ha="right")
+        return image(plot, "The first page's measures at each visit")

@@ -1,106 +1,65 @@
-"""Word accuracy and phone confusions, from what a recognizer made of a speaker's recordings."""
+"""What a recognizer that has not learned the voice makes of prompted recordings."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import kaldialign
 import numpy as np
 
+from msdasr.assessment.consonants import Consonant, Vowel, transcribe
+from msdasr.assessment.tasks import is_prompted
 from msdasr.audio.samples import MAX_SECONDS, RATE
 from msdasr.corpus.records import Utterance
 from msdasr.features.front_end import Clip
-from msdasr.hmm.grammars import Word, transcript
-from msdasr.hmm.graph import expand
-from msdasr.hmm.search import search
-from msdasr.profiles.inputs import EVERYDAY
+from msdasr.parallel import workers
 from msdasr.progress import progress
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.recognition.sequences import SequenceDecoder
-from msdasr.scoring.wer import Counts, count_errors, pool
-from msdasr.text.lexicon import Lexicon
-from msdasr.text.phrases import read_phrases
 
-NOTHING = "–"  # the other side of a deleted or inserted phone
+VISIT_SECONDS = 300.0  # recognized of one visit; more would narrow the intervals little
 
 
-class Decoding(NamedTuple):
-    text: str
-    loglikes: np.ndarray  # per speech frame
+@dataclass(frozen=True, eq=False)
+class Heard:
+    clip: Clip
+    words: Sequence[bool]  # whether each prompted word was recognized
+    consonants: Sequence[Consonant] = ()
+    vowels: Sequence[Vowel] = ()
 
 
-@dataclass(frozen=True)
-class Recognition:
-    decodings: Mapping[str, Decoding]  # by utterance id
-    lexicon: Lexicon
-    method: str  # a sentence for the reader: which model, choosing among what
+class PromptRecognizer:
+    """The model's own common words compete with those of the prompts, so that a few prompts are not trivially right."""
 
-    def decoded(self, utterances: Sequence[Utterance]) -> list[tuple[Utterance, Decoding]]:
-        return [(clip, self.decodings[clip.id]) for clip in utterances if clip.text and clip.id in self.decodings]
+    def __init__(self, model: Model, prompts: Iterable[str]) -> None:
+        self.model, self.words = model, sorted({word for text in (*model.rivals, *prompts) for word in text.split()})
+        self._single, self._several = PhraseDecoder(model, self.words), SequenceDecoder.from_loop(model, self.words)
 
+    def hear_all(self, clips: Mapping[Utterance, np.ndarray]) -> dict[Utterance, Heard]:
+        """Those that hold speech."""
+        with workers() as each:
+            found = list(progress(each(self.hear, clips, clips.values()), "recognizing", len(clips)))
+        return {clip: heard for clip, heard in zip(clips, found, strict=True) if heard.clip.has_speech}
 
-class Confusion(NamedTuple):
-    prompted: str
-    heard: str
-    times: int
-    out_of: int  # times that the phone was prompted
-
-
-def recognize(model: Model, clips: Mapping[Utterance, np.ndarray]) -> Recognition:
-    """Recognize prompted recordings. Everyday words compete too, so that a few prompts are not trivially right."""
-    usable = {clip: samples for clip, samples in clips.items() if len(samples) <= MAX_SECONDS * RATE}
-    words = sorted(
-        {word for text in (*read_phrases(EVERYDAY), *(clip.text for clip in usable)) for word in text.split()}
-    )
-    pronounced = model.pronounce(words)
-    single, several = PhraseDecoder(model, words), SequenceDecoder.from_loop(model, words)
-    decodings = {}
-    for utterance, samples in progress(usable.items(), "recognizing"):
-        clip = model.analyse(samples)
-        heard = (single if len(utterance.words) == 1 else several).decode(clip).text.split()
-        # Words that sound alike cannot be told apart, so one that sounds like a prompted word counts as that word.
-        spelled = {way: word for word in utterance.words for way in pronounced[word]}
-        text = " ".join(
-            w if w in utterance.words else next((spelled[way] for way in pronounced[w] if way in spelled), w)
-            for w in heard
-        )
-        decodings[utterance.id] = Decoding(text, _loglikes(model, clip, [pronounced[word] for word in utterance.words]))
-    method = (
-        f"The recognizer chose among {len(words)} equally likely words: those of the prompts, and everyday ones. "
-        "It has not learned this voice. The figure depends on that list and on the recognizer, "
-        "and is not a listener's intelligibility score."
-    )
-    if skipped := len(clips) - len(usable):
-        method += f" Recordings over {MAX_SECONDS:g} s are not recognized; there are {skipped}."
-    return Recognition(decodings, model.lexicon, method)
+    def hear(self, utterance: Utterance, samples: np.ndarray) -> Heard:
+        clip, words = self.model.analyse(samples), utterance.words
+        if not clip.has_speech:
+            return Heard(clip, ())
+        result = self._single.decode(clip, alternatives=0) if len(words) == 1 else self._several.decode(clip)
+        return Heard(clip, recognized(self.model, words, result.text.split()), *transcribe(self.model, words, clip))
 
 
-def _loglikes(model: Model, clip: Clip, prompt: Sequence[Word]) -> np.ndarray:
-    """Of each frame that aligns to a phone of the prompt."""
-    if not clip.has_speech:
-        return np.zeros(0)
-    acoustic, frames = model.hmm.acoustic, model.hmm.projected(clip)
-    graph = expand(transcript(prompt), acoustic.tree)
-    pdfs = search(acoustic, graph, frames, beam=model.hmm.decoding.beam, trace_states=True).alignment().pdfs
-    spoken = (pdfs >= 0) & ~acoustic.silent_pdfs[pdfs]
-    return acoustic.gmms.log_likelihoods(frames)[spoken, pdfs[spoken]].astype(np.float64)
+def recognized(model: Model, prompt: Sequence[str], heard: Sequence[str]) -> list[bool]:
+    """Whether each prompted word was heard in its place. Further words cost nothing, and homophones are one word."""
+    ways = model.pronounce([*prompt, *heard])
+    spelled = {way: word for word in prompt for way in ways[word]}
+    heard = [w if w in prompt else next((spelled[way] for way in ways[w] if way in spelled), w) for w in heard]
+    return [ours == theirs for ours, theirs in kaldialign.align(prompt, heard, "", sclite_mode=True) if ours]
 
 
-def word_counts(recognition: Recognition, utterances: Sequence[Utterance]) -> Counts:
-    return pool(count_errors(clip.text, decoding.text) for clip, decoding in recognition.decoded(utterances))
-
-
-def phone_confusions(recognition: Recognition, utterances: Sequence[Utterance]) -> list[Confusion]:
-    """Align the pronunciations of prompts and results. The commonest substitutions and deletions come first."""
-    texts = [(clip.words, decoding.text.split()) for clip, decoding in recognition.decoded(utterances)]
-    known = recognition.lexicon.lookup(word for pair in texts for words in pair for word in words)
-    pairs: Counter[tuple[str, str]] = Counter()
-    prompted: Counter[str] = Counter()
-    for pair in texts:
-        said, heard = ([phone for word in words for phone in known[word][0]] for words in pair)
-        prompted.update(said)
-        pairs.update(kaldialign.align(said, heard, NOTHING))
-    wrong = [Confusion(a, b, times, prompted[a]) for (a, b), times in pairs.items() if a not in (b, NOTHING)]
-    return sorted(wrong, key=lambda row: (-row.times, row.out_of, row.prompted, row.heard))
+def recognizable(clips: Mapping[Utterance, np.ndarray], seconds: float = VISIT_SECONDS) -> dict[Utterance, np.ndarray]:
+    """The prompted clips that are within the recognizer's limit; where they last longer, an even sample of them."""
+    usable = [clip for clip, samples in clips.items() if is_prompted(clip) and len(samples) <= MAX_SECONDS * RATE]
+    share = min(1.0, seconds * RATE / max(1, sum(len(clips[clip]) for clip in usable)))
+    places = np.linspace(0, len(usable), int(np.ceil(share * len(usable))), endpoint=False).astype(int)
+    return {usable[place]: clips[usable[place]] for place in places}

@@ -25,8 +25,19 @@ class Hyperparameters(NamedTuple):
 
 
 def standardization(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and scale. A constant column has scale 1."""
-    return X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+    """Each column's mean and scale, with its missing values at the mean. A constant or empty column has scale 1."""
+    known = ~np.isnan(X)
+    mean = np.where(known, X, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    return mean, np.where(_varies(X), np.where(known, X, mean).std(axis=0), 1)
+
+
+def scaled(X: np.ndarray, mean: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """A missing value becomes the mean, so it is filled from the same rows as the scaling."""
+    return np.nan_to_num((X - mean) / scale)
+
+
+def _varies(X: np.ndarray) -> np.ndarray:
+    return np.fmax.reduce(X) > np.fmin.reduce(X)
 
 
 def anova_ranking(X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -34,9 +45,8 @@ def anova_ranking(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
     For two classes F rises with the squared correlation with the label, which needs no degrees of freedom.
     """
-    mean, scale = standardization(X)
-    correlation = np.abs(((X - mean) / scale * (y - y.mean())[:, None]).sum(axis=0))
-    return np.argsort(np.where(np.ptp(X, axis=0) > 0, correlation, -1), kind="stable")[::-1]
+    correlation = np.abs((scaled(X, *standardization(X)) * (y - y.mean())[:, None]).sum(axis=0))
+    return np.argsort(np.where(_varies(X), correlation, -1), kind="stable")[::-1]
 
 
 def search(
@@ -64,8 +74,7 @@ class _Fold:
     """One split. Its scaling and ranking come from its training rows alone."""
 
     def __init__(self, X: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> None:
-        mean, scale = standardization(X[train])
-        self.rows = (X[np.concatenate([train, test])] - mean) / scale
+        self.rows = scaled(X[np.concatenate([train, test])], *standardization(X[train]))
         self.ranking = anova_ranking(X[train], y[train])
         self.labels = y[train].astype(np.float64)
         self.truth = y[test]

@@ -3,15 +3,17 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from msdasr.assessment.conditions import Conditions, prompt_note
+from msdasr.assessment.conditions import DEMOGRAPHIC_NAMES, Conditions, prompt_note
 from msdasr.errors import MsdasrError
+from msdasr.problems import listing
 
 REFERENCE = "neurotypical"
 PAPER_GROUPS = (REFERENCE, "dysarthria", "apraxia")
+_CONTROLS = ("control", "controls", "healthy", "hc")
 _SYNONYMS = {"aos": "apraxia", "apraxia of speech": "apraxia", "dysarthric": "dysarthria"}
 
 
@@ -19,7 +21,7 @@ _SYNONYMS = {"aos": "apraxia", "apraxia of speech": "apraxia", "dysarthric": "dy
 class Speaker:
     name: str
     group: str
-    values: np.ndarray
+    values: np.ndarray  # NaN where missing
     conditions: Conditions = field(default_factory=Conditions)
 
 
@@ -43,6 +45,31 @@ class FeatureTable:
     @property
     def simulated(self) -> bool:
         return any(speaker.conditions.simulated for speaker in self.speakers)
+
+    def with_columns(self, names: Sequence[str]) -> "FeatureTable":
+        """Just these features. One that the table lacks is missing for everyone."""
+        rows = [dict(zip(self.names, speaker.values, strict=True)) for speaker in self.speakers]
+        speakers = tuple(
+            replace(speaker, values=np.array([row.get(name, np.nan) for name in names]))
+            for speaker, row in zip(self.speakers, rows, strict=True)
+        )
+        return replace(self, names=tuple(names), speakers=speakers)
+
+    def with_age_and_sex(self) -> "FeatureTable":
+        """With those two as further features. Otherwise they are only a control."""
+        speakers = tuple(
+            replace(s, values=np.append(s.values, s.conditions.demographics or (np.nan, np.nan))) for s in self.speakers
+        )
+        return replace(self, names=(*self.names, *DEMOGRAPHIC_NAMES), speakers=speakers)
+
+    def missing_note(self) -> str:
+        if not (missing := np.isnan(self.values)).any():
+            return ""
+        columns = listing([name for name, gap in zip(self.names, missing.any(axis=0), strict=True) if gap], 5)
+        return (
+            f"Missing: {missing.sum()} of {missing.size} values, in {columns}. "
+            "Each takes the mean of the training speakers alone, inside every fold."
+        )
 
     def prompt_note(self) -> str:
         return prompt_note([speaker.conditions.prompts for speaker in self.speakers], self.groups.tolist())
@@ -81,8 +108,10 @@ def label(typed: str) -> str:
 
 
 def find_group(typed: str, groups: Iterable[str]) -> str | None:
-    """The group that a user means, as the data spell it."""
-    return next((group for group in groups if label(group) == label(typed)), None)
+    """The group that a user means, as the data spell it. Without a neurotypical group, the controls are that."""
+    spelled = {label(group): group for group in groups}
+    meant = (REFERENCE, *_CONTROLS) if label(typed) == REFERENCE else (label(typed),)
+    return next((spelled[name] for name in meant if name in spelled), None)
 
 
 def speaker_groups(labels: Mapping[str, Sequence[str]]) -> dict[str, str]:

@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from msdasr.assessment.conditions import LENGTH_NAMES, NON_SPEECH_NAMES, Conditions
+from msdasr.assessment.catalogue import KEYS
+from msdasr.assessment.conditions import DEMOGRAPHIC_NAMES, LENGTH_NAMES, NON_SPEECH_NAMES, Conditions, age_and_sex
 from msdasr.assessment.feature_sets import feature_set_of
 from msdasr.assessment.measures import NAMES
 from msdasr.assessment.speakers import FeatureTable, Speaker, speaker_groups
@@ -20,9 +22,11 @@ from msdasr.progress import log
 # Numbers that describe a row, not the speech. As features, they could give the group away.
 NOT_FEATURES = {
     *("speaker", "group", "utt", "id", "index", "unnamed: 0", "session", "mic", "date", "severity", "pcc"),
+    *("rating", "age", "sex", "gender"),
     *("file", "start", "end", "name", "class", "frameindex", "frametime"),  # openSMILE's
 }
 SUMMARY_ROWS = {"total", "sum", "mean", "average"}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "--undefined--"}  # as R, spreadsheets, Python and Praat write it
 _NUMERIC = re.compile(r"[(+−-]*[.,]?\d")
 CONTROL_COLUMNS = ("speaker", "prompts", "simulated", "speech_s", *LENGTH_NAMES, *NON_SPEECH_NAMES)
 
@@ -45,11 +49,13 @@ def write_features(table: FeatureTable, path: str | Path) -> None:
         [s.name, c.prompts, "yes" if c.simulated else "no", c.speech_seconds, *c.length, *map(float, c.non_speech)]
         for s, c in ((speaker, speaker.conditions) for speaker in table.speakers)
     ]
-    rows = [[speaker.name, speaker.group, *speaker.values.tolist()] for speaker in table.speakers]
+    rows = [[s.name, s.group, *("NA" if np.isnan(x) else x for x in s.values.tolist())] for s in table.speakers]
     write_table(Path(path), ["speaker", "group", *table.names], rows)
-    write_table(
-        controls_path(Path(path)), CONTROL_COLUMNS, [dict(zip(CONTROL_COLUMNS, c, strict=False)) for c in controls]
-    )
+    named = [
+        dict(zip(CONTROL_COLUMNS, cells, strict=False), age=s.conditions.age, sex=s.conditions.sex)
+        for cells, s in zip(controls, table.speakers, strict=True)
+    ]
+    write_table(controls_path(Path(path)), (*CONTROL_COLUMNS, *DEMOGRAPHIC_NAMES), named)
 
 
 def read_features(path: Path, rows: Sequence[Row]) -> FeatureTable:
@@ -68,16 +74,15 @@ def read_features(path: Path, rows: Sequence[Row]) -> FeatureTable:
         log.info(f"{path}: averaged {len(rows)} rows into one for each of {len(by_speaker)} speakers.")
     groups = speaker_groups({name: [row.get("group", "") for row in own] for name, own in by_speaker.items()})
     known = _read_conditions(controls_path(path))
-    speakers = tuple(
-        Speaker(
-            name,
-            groups[name],
-            np.mean([_numbers(row, columns.values()) for row in own], axis=0),
-            known.get(name, Conditions()),
-        )
-        for name, own in sorted(by_speaker.items())
-    )
-    return FeatureTable(feature_set_of(tuple(columns)) or path.name, tuple(columns), speakers)
+    speakers, refused = [], {}
+    for name, own in sorted(by_speaker.items()):
+        values = np.ma.masked_invalid([_numbers(row, columns.values()) for row in own]).mean(axis=0).filled(np.nan)
+        given = {field: value for field, value in age_and_sex(own).items() if value is not None}
+        if np.isnan(values).all():
+            refused[name] = "every value is missing"
+        else:
+            speakers.append(Speaker(name, groups[name], values, replace(known.get(name, Conditions()), **given)))
+    return FeatureTable(feature_set_of(tuple(columns)) or path.name, tuple(columns), tuple(speakers), refused)
 
 
 def _feature_columns(path: Path, rows: Sequence[Row]) -> dict[str, str]:
@@ -85,7 +90,8 @@ def _feature_columns(path: Path, rows: Sequence[Row]) -> dict[str, str]:
     columns = {
         "_".join(column.split()): column
         for column in rows[0]
-        if column not in NOT_FEATURES and any(_NUMERIC.match(row[column]) for row in rows)
+        if column not in NOT_FEATURES
+        and (column in NAMES or column in KEYS or any(_NUMERIC.match(row[column]) for row in rows))
     }
     if not columns:
         message = "has neither a 'path' column that names recordings, nor columns of numbers. Add one or the other."
@@ -112,11 +118,13 @@ def _read_conditions(path: Path) -> dict[str, Conditions]:
             row["prompts"],
             row["simulated"] == "yes",
             row.number("speech_s") if row["speech_s"] else None,
-            *(_numbers(row, names) if row[names[0]] else () for names in (LENGTH_NAMES, NON_SPEECH_NAMES)),
+            _numbers(row, LENGTH_NAMES) if row[LENGTH_NAMES[0]] else (),
+            _numbers(row, NON_SPEECH_NAMES) if row[NON_SPEECH_NAMES[0]] else (),
+            **age_and_sex([row]),
         )
         for row in read_table(path, CONTROL_COLUMNS)
     }
 
 
 def _numbers(row: Row, names: Iterable[str]) -> tuple[float, ...]:
-    return tuple(map(row.number, names))
+    return tuple(np.nan if row[name].casefold() in MISSING else row.number(name) for name in names)

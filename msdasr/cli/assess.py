@@ -14,7 +14,8 @@ from msdasr.progress import log
 if TYPE_CHECKING:
     from msdasr.assessment.extraction import Data
 
-FEATURE_SETS = ("handcrafted", "opensmile", "encoder")
+FEATURE_SETS = ("handcrafted", "voice", "contrast", "opensmile", "encoder")
+TASKS = ("vowel", "ddk", "words", "sentences")
 NO_DIAGNOSIS = "This is a research measure and no diagnosis."
 RECORDINGS = "recordings with a speaker column: a table, a Kaldi data directory or a corpus"
 
@@ -37,7 +38,7 @@ def register(commands: argparse._SubParsersAction) -> None:
         return added
 
     labelled = "recordings or a feature table, with speaker and group columns"
-    features = action("features", _features, "write 28 measures for each speaker", RECORDINGS)
+    features = action("features", _features, "write a table of measures, with a row for each speaker", RECORDINGS)
     train = action("train", _train, "train the hierarchical classifier", labelled)
     evaluate = action("evaluate", _evaluate, "cross-validate the classifier, with controls", labelled)
     predict = action("predict", _predict, "give each speaker's class", "recordings or a feature table")
@@ -61,7 +62,10 @@ def register(commands: argparse._SubParsersAction) -> None:
             "--reference-group",
             default="neurotypical",
             metavar="NAME",
-            help="the group that the first SVM sets apart (default: %(default)s)",
+            help="the group that the first SVM sets apart (default: %(default)s, or else control)",
+        )
+        each.add_argument(
+            "--age-and-sex", action="store_true", help="take those columns as features; otherwise they are a control"
         )
     for each in (features, train, evaluate, predict):
         each.add_argument("--nj", type=positive, default=1, metavar="N", help="parallel jobs (default: 1)")
@@ -97,10 +101,10 @@ def register(commands: argparse._SubParsersAction) -> None:
 
     report.add_argument(
         "--recognizer",
-        default="mfcc",
         metavar="MODEL",
-        help="for word accuracy and phone confusions: a shipped model, a model file, or none (default: mfcc)",
+        help="for words recognized and consonants: a shipped model, a model file, or none (default: the most accurate)",
     )
+    report.add_argument("--task", choices=TASKS, default="", help="of recordings for which no task column gives one")
     report.add_argument("--speaker", metavar="NAME", help="whom to report on, if DATA holds several")
     report.add_argument(
         "--model", type=Path, help="from `assess train`: adds a class, and its reference group for comparison"
@@ -133,6 +137,16 @@ def _measured(args: argparse.Namespace, *, labelled: bool) -> "assessment.Featur
     return table
 
 
+def _with_columns_asked_for(table: "assessment.FeatureTable", args: argparse.Namespace) -> "assessment.FeatureTable":
+    from msdasr.errors import MsdasrError
+
+    if not args.age_and_sex:
+        return table
+    if not any(speaker.conditions.demographics for speaker in table.speakers):
+        raise MsdasrError(f"{args.data} gives no age or sex. Add those columns, or leave out --age-and-sex.")
+    return table.with_age_and_sex()
+
+
 def _features(args: argparse.Namespace) -> None:
     from msdasr.assessment.table_files import controls_path
     from msdasr.errors import MsdasrError
@@ -150,10 +164,10 @@ def _features(args: argparse.Namespace) -> None:
 
 
 def _train(args: argparse.Namespace) -> None:
-    table = _measured(args, labelled=True)
+    table = _with_columns_asked_for(_measured(args, labelled=True), args)
     model = assessment.train(table, reference=args.reference_group)
     model.save(args.output)
-    for note in filter(None, [*model.cautions, table.prompt_note()]):
+    for note in filter(None, [*model.cautions, table.prompt_note(), table.missing_note()]):
         log.warning(note)
     for name, svm in zip(model.classifier.svm_names(), model.classifier.svms_, strict=True):
         log.info(f"{name}: {svm.settings_.n_features} features, C = {svm.settings_.C:g}, γ = {svm.settings_.gamma:g}")
@@ -165,7 +179,7 @@ def _evaluate(args: argparse.Namespace) -> None:
 
     judgments = assessment.read_judgments(args.judgments) if args.judgments else ()
     result = assessment.evaluate(
-        assessment.features(_data(args), args.features, labelled=True, jobs=args.nj),
+        _with_columns_asked_for(assessment.features(_data(args), args.features, labelled=True, jobs=args.nj), args),
         reference=args.reference_group,
         compare=[other_features(_data(args), other, jobs=args.nj) for other in args.compare],
         judgments=judgments,
@@ -204,6 +218,7 @@ def _report(args: argparse.Namespace) -> None:
         reference=args.reference,
         reference_group=args.reference_group,
         recognizer=None if args.recognizer == "none" else load_models(args.recognizer).baseline,
+        task=args.task,
     )
     write_text(args.output, page)
     log.info(f"Wrote {args.output}. {NO_DIAGNOSIS}")

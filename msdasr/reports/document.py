@@ -43,7 +43,7 @@ Part = Heading | Paragraph | Points | Table | Plot
 
 
 def as_page(title: str, parts: Sequence[Part]) -> str:
-    return render("reports/templates/document.html", title=title, parts=[(type(p).__name__, p) for p in parts])
+    return render("reports/templates/document.html", title=title, parts=parts)
 
 
 def as_markdown(title: str, parts: Sequence[Part], *, above: Sequence[Part] = (), level: int = 1) -> str:

@@ -31,6 +31,8 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+# A CSS string in which no character can end the string or the style element.
+_TEMPLATES.filters["css"] = lambda text: Markup('"{}"').format("".join(f"\\{ord(c):06x}" for c in text))
 
 
 def render(template: str, **values: Any) -> str:

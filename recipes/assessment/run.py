@@ -12,6 +12,7 @@ from pathlib import Path
 
 from msdasr import assessment
 from msdasr.assessment.extraction import by_speaker
+from msdasr.assessment.feature_sets import FEATURE_SETS, HANDCRAFTED, VOICE
 from msdasr.assessment.speakers import REFERENCE
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
 
     if 1 in stages:
         log.info(f"Stage 1: measuring {len(clips)} recordings into {table_file}")
-        table = assessment.features(clips, jobs=args.nj)
+        table = assessment.features(clips, args.features, jobs=args.nj)
         for name, reason in table.refused.items():
             log.warning(f"Speaker {name} was left out: {reason}.")
         table.require_speakers()
@@ -60,15 +61,16 @@ def run(args: argparse.Namespace) -> None:
     if 3 in stages:
         log.info(f"Stage 3: training {exp / 'model.safetensors'}, and writing {exp / 'report.html'}")
         table = assessment.features(table_file)
-        assessment.train(table, reference=reference).save(exp / "model.safetensors")
+        model = assessment.train(table, reference=reference)
+        model.save(exp / "model.safetensors")
         # The model has seen every speaker, so its class for one of them would show nothing: compare measures only.
-        last = [speaker.name for speaker in table.speakers if speaker.group != reference][-1]
+        last = [speaker.name for speaker in table.speakers if speaker.group != model.reference][-1]
         page = assessment.speaker_report(
             clips,
             speaker=last,
-            reference=table_file,
+            reference=table_file if args.features in (HANDCRAFTED, VOICE) else clips,
             reference_group=reference,
-            recognizer=load_models("mfcc").baseline,
+            recognizer=load_models(args.recognizer).baseline,
         )
         write_text(exp / "report.html", page)
 
@@ -97,10 +99,10 @@ def parser() -> argparse.ArgumentParser:
     options.add_argument("--stage", type=int, choices=range(4), default=0, help="the first stage to run")
     options.add_argument("--stop-stage", type=int, default=3, metavar="M", help="the last stage to run")
     options.add_argument("--nj", type=int, default=1, metavar="N", help="parallel jobs")
+    options.add_argument("--recognizer", default="mfcc", metavar="MODEL", help="for the sample report (default: mfcc)")
     options.add_argument("--reference-group", default=REFERENCE, metavar="NAME")
-    options.add_argument(
-        "--compare", action="append", default=[], choices=["opensmile", "encoder"], help="add a feature set"
-    )
+    options.add_argument("--compare", action="append", default=[], choices=FEATURE_SETS, help="add a feature set")
+    options.add_argument("--features", default=HANDCRAFTED, choices=FEATURE_SETS, help="the main feature set")
     options.add_argument(
         "--permutations", type=int, default=99, metavar="N", help="shuffles of the labels (default: 99)"
     )

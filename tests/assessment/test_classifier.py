@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.feature_selection import SelectKBest
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -61,3 +62,16 @@ def test_well_separated_classes_of_any_sizes_are_told_apart():
         y = np.r_[np.repeat([0, 1], rng.integers(6, 25, 2)), np.arange(50) % 2]
         X = rng.normal(size=(len(y), 28)) + 4 * np.outer(y, np.arange(28) < 6)
         assert SelectedSVM().fit(X[:-50], y[:-50]).score(X[-50:], y[-50:]) > 0.9
+
+
+def test_missing_values_are_filled_inside_each_fold_as_an_imputer_in_the_pipeline_does():
+    rng = np.random.default_rng(3)
+    y = np.arange(40) % 2
+    X = rng.normal(size=(40, 8)) + y[:, None] * np.linspace(0, 1.5, 8) + 5
+    X[rng.random(X.shape) < 0.25] = np.nan
+    grid = {"selectkbest__k": [2, 5], "svc__C": [0.1, 1, 10], "svc__gamma": [0.01, 0.1, 1]}
+    pipeline = make_pipeline(SimpleImputer(), StandardScaler(), SelectKBest(), SVC())
+    peer = GridSearchCV(pipeline, grid, scoring="balanced_accuracy").fit(X[:30], y[:30])
+    sizes, Cs, gammas = grid.values()
+    ours = SelectedSVM(sizes=sizes, Cs=Cs, gammas=gammas).fit(X[:30], y[:30])
+    np.testing.assert_allclose(ours.decision_function(X[30:]), peer.decision_function(X[30:]), atol=1e-6)

@@ -109,3 +109,14 @@ def test_differing_prompts_are_named():
     assert "between speakers:" in prompt_note(["p", "q", "p", "q"], "aabb")
     assert "between groups" in prompt_note(["p", "p", "q", "q"], "aabb")
     assert "1 of 4 speakers are unknown" in prompt_note(["p", "", "p", "p"], "aabb")
+
+
+def test_age_is_a_control_that_warns(clouds):
+    table = clouds(sizes=(8, 8), shift=0)
+    aged = [
+        replace(s, conditions=replace(s.conditions, age=30 + n + 30 * (n > 7))) for n, s in enumerate(table.speakers)
+    ]
+    result = evaluate(replace(table, speakers=tuple(aged)), repeats=1)
+    assert result.controls["age and sex"].balanced.mean == 100 > result.balanced_accuracy + 15
+    assert any("age and sex" in warning for warning in result.warnings)
+    assert "age and sex" not in evaluate(table, repeats=1).controls

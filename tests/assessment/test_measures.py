@@ -9,6 +9,7 @@ from msdasr.assessment.spectrum import OCTAVE_CENTRES, octave_levels
 from msdasr.assessment.timing import timing
 from msdasr.corpus.loading import load
 from msdasr.text.espeak import speak
+from msdasr.text.lexicon import Lexicon
 
 
 def syllables(*seconds):
@@ -41,8 +42,9 @@ def test_durations_peaks_and_pauses_of_known_syllables():
     assert found["voiced_duration_mean_s"] == pytest.approx(0.3, abs=0.02)
     assert found["voiced_duration_std_s"] == pytest.approx(0.1, abs=0.01)
     assert found["loudness_peaks_per_s"] == pytest.approx(4 / 2.2, rel=0.03)
-    rates = timing(join([recording, recording]), ["a b", "c"])
-    assert rates == pytest.approx([60 * 3 / 4.4, 8 / 3.2, 60 * 2 / 4.4, 0.6, 100 * 1.2 / 4.4], rel=0.1)
+    rates = {row.name: reading.value for row, reading in timing(join([recording]), [], Lexicon.english()).items()}
+    expected = {"pauses_per_minute": 60 / 2.2, "pause_percent": 100 * 0.6 / 2.2, "pause_mean_s": 0.6}
+    assert rates == pytest.approx(expected | {"estimated_syllables_per_s": 4 / 1.6}, rel=0.1)
 
 
 def test_non_speech_holds_none_of_the_speech():

@@ -67,3 +67,26 @@ def test_a_speaker_between_two_groups_is_a_close_call(clouds):
     turn = [prediction.group for prediction in predictions].index("dysarthria")
     assert "close call" in predictions[turn].notes[0]
     assert predictions[0].notes == predictions[-1].notes == []
+
+
+def test_gaps_survive_saving_and_too_many_give_no_class(clouds, tmp_path):
+    table = clouds(sizes=(8, 8))
+    table.speakers[0].values[3] = np.nan
+    train(table).save(tmp_path / "model")
+    model = AssessmentModel.load(tmp_path / "model")
+    np.testing.assert_array_equal(model.training.values, table.values)
+    spare = next(column for column in model.classifier.svms_[0].selected_ if column > 1)
+    table.speakers[1].values[spare] = table.speakers[2].values[:-1] = np.nan
+    _, few, many, *_ = model.predict(table)
+    assert few.group == "neurotypical" and f"x{spare}" in few.notes[0]
+    assert many.group is None and "missing" in many.reason
+
+
+def test_a_model_that_was_trained_on_age_finds_it_among_the_conditions(clouds):
+    table = clouds(sizes=(8, 8), shift=0, width=2)
+    aged = [
+        replace(s, conditions=replace(s.conditions, age=30 + n + 30 * (n > 7))) for n, s in enumerate(table.speakers)
+    ]
+    table = replace(table, speakers=tuple(aged))
+    model = train(table.with_age_and_sex().with_columns(["x0", "age"]))
+    assert [prediction.group for prediction in model.predict(table)] == table.groups.tolist()

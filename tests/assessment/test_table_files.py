@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from msdasr.assessment import features, write_features
@@ -32,8 +33,7 @@ def test_a_speakers_rows_become_one_and_only_measurements_are_features(tmp_path)
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("speaker,x\na,1\nb,\n", "csv:3: x is ''"),
-        ("speaker,x\na,1\nb,nan\n", "csv:3: x is 'nan'"),
+        ("speaker,x\na,1\nb,inf\n", "csv:3: x is 'inf'"),
         ("speaker,x\na,1\n,2\n", "csv:3: has no speaker"),
         ("speaker,group,x\na,p,1\na,q,2\n", "more than one group"),
         ("speaker,file\na,a.wav\n", "neither a 'path' column"),
@@ -52,3 +52,19 @@ def test_unusable_tables(tmp_path, text, message):
 def test_a_users_labels_keep_their_spelling_and_are_matched_without_case(tmp_path):
     table = read(tmp_path, "speaker,group,x\na,PD,1\nb,PD,2\nc,Control,3\nd,CONTROL,4\n")
     assert table.group_sizes("control") == {"Control": 2, "PD": 2}
+
+
+@pytest.mark.parametrize("gap", ["NaN", "NA", "--undefined--", ""])
+def test_a_gap_is_a_missing_value(tmp_path, gap):
+    table = read(tmp_path, f"speaker,x,y\na,1,{gap}\nb,2,{gap}\nb,{gap},5\nc,{gap},{gap}\n")
+    np.testing.assert_array_equal(table.values, [[1, np.nan], [2, 5]])
+    assert list(table.refused) == ["c"] and "1 of 4 values, in y" in table.missing_note()
+    write_features(table, tmp_path / "again.tsv")
+    np.testing.assert_array_equal(features(tmp_path / "again.tsv").values, table.values)
+
+
+def test_age_and_sex_are_conditions_and_features_only_when_asked_for(tmp_path):
+    write_features(read(tmp_path, "speaker,Age,Sex,x\na,61,F,1\nb,NA,male,2\n"), tmp_path / "again.tsv")
+    table = features(tmp_path / "again.tsv")
+    assert table.names == ("x",)
+    np.testing.assert_array_equal(table.with_age_and_sex().values, [[1, 61, 0], [2, np.nan, 1]])
