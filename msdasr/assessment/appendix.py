@@ -1,5 +1,6 @@
 """All that follows the first page of a speaker's report."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -96,14 +97,14 @@ def over_time(visits: Sequence[Visit], first_page: Sequence[Finding]) -> Iterato
     if first_page:
         yield Plot(plots.change(visits, first_page))
     rows = [
-        ["Microphone", *(", ".join(visit.microphones) for visit in visits)],
-        *([label, *(visit.rating(column) for visit in visits)] for column, label in RATINGS.items()),
+        ["Microphone", *(_folded(", ".join(visit.microphones)) for visit in visits)],
+        *([label, *(_folded(visit.rating(column)) for visit in visits)] for column, label in RATINGS.items()),
         *([f"{TITLES[key.task]}: {_label(key.measure)}", *(_cell(v, key) for v in visits)] for key in KEYS.values()),
         *([_label(row), *(_value(visit.paper[row]) for visit in visits)] for row in MEASURES),
     ]
     for block in np.array_split(np.arange(len(visits)), -(-len(visits) // VISITS_ACROSS)):
         cells = [[label, *(values[place] for place in block)] for label, *values in rows]
-        yield Table(["Measure", *(visits[place].name for place in block)], [row for row in cells if any(row[1:])])
+        yield Table(["Measure", *(_folded(visits[place].name) for place in block)], [row for row in cells if any(row[1:])])
     whys = [
         f"{visit.name}: {why}."
         for visit in visits
@@ -162,6 +163,11 @@ def severity(visit: Visit, recognizer: Model | None) -> Iterator[Part]:
 
 def _label(measure: Measure) -> str:
     return f"{measure.label} ({measure.unit})" if measure.unit else measure.label
+
+
+def _folded(typed: str) -> str:
+    """With spaces at which a narrow column can wrap."""
+    return " ".join(textwrap.wrap(typed, 12))
 
 
 def _value(value: float | str) -> str:
