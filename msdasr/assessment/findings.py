@@ -84,16 +84,24 @@ class Finding:
         return self.visit.measured.estimates[self.key].interval
 
     @property
-    def verdict(self) -> str:
+    def headline(self) -> str:
         """Sure only where the whole interval lies outside the reference range."""
         if not self.norm:
-            return ""
+            return self.topic.title
         value, low, high = self.interval
         if self.norm.low <= value <= self.norm.high:
-            return "within the reference range"
+            return f"{self.topic.title}: within the reference range"
         below = value < self.norm.low
         sure = (high < self.norm.low if below else low > self.norm.high) and self.norm.low < self.norm.high
-        return f"{'' if sure else 'perhaps '}{self.topic.less if below else self.topic.more} than the reference"
+        word = self.topic.less if below else self.topic.more
+        return f"{self.topic.title}: {'' if sure else 'perhaps '}{word} than the reference"
+
+    @property
+    def reference(self) -> str:
+        if not self.norm:
+            return "There is no reference for this measure."
+        _, low, high, source = self.norm
+        return f"Reference: {span(low, high) if low < high else number(low)} {self.key.measure.unit}, from {source}."
 
     @property
     def trend(self) -> str:

@@ -13,11 +13,13 @@ from msdasr.corpus.records import Utterance
 from msdasr.features.front_end import Clip
 from msdasr.parallel import workers
 from msdasr.progress import progress
+from msdasr.recognition.dictation import PIECE_SECONDS, Dictation, decoder_of
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.recognition.sequences import SequenceDecoder
+from msdasr.text.readings import readings
 
-VISIT_SECONDS = 300.0  # recognized of one visit; more would narrow the intervals little
+VISIT_SECONDS = 180.0  # recognized of one visit; more would narrow the intervals little
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,37 +31,50 @@ class Heard:
 
 
 class PromptRecognizer:
-    """The model's own common words compete with those of the prompts, so that a few prompts are not trivially right."""
+    """A single word is chosen from a list, and a sentence is taken as dictation, or else as any words of that list.
+
+    The model's own common words are on the list with the prompts', so that a few prompts are not trivially right.
+    """
 
     def __init__(self, model: Model, prompts: Iterable[str]) -> None:
         self.model, self.words = model, sorted({word for text in (*model.rivals, *prompts) for word in text.split()})
-        self._single, self._several = PhraseDecoder(model, self.words), SequenceDecoder.from_loop(model, self.words)
+        self.dictates = decoder_of(model) is not None
+        self._single = PhraseDecoder(model, self.words)
+        self._several = Dictation(model) if self.dictates else SequenceDecoder.from_loop(model, self.words)
 
     def hear_all(self, clips: Mapping[Utterance, np.ndarray]) -> dict[Utterance, Heard]:
-        """Those that hold speech."""
         with workers() as each:
-            found = list(progress(each(self.hear, clips, clips.values()), "recognizing", len(clips)))
-        return {clip: heard for clip, heard in zip(clips, found, strict=True) if heard.clip.has_speech}
+            return dict(
+                zip(clips, progress(each(self.hear, clips, clips.values()), "recognizing", len(clips)), strict=True)
+            )
 
     def hear(self, utterance: Utterance, samples: np.ndarray) -> Heard:
+        """Sound that the recognizer does not take for speech counts as words that it missed."""
         clip, words = self.model.analyse(samples), utterance.words
         if not clip.has_speech:
-            return Heard(clip, ())
-        result = self._single.decode(clip, alternatives=0) if len(words) == 1 else self._several.decode(clip)
-        return Heard(clip, recognized(self.model, words, result.text.split()), *transcribe(self.model, words, clip))
+            return Heard(clip, [False] * len(words))
+        if len(words) == 1:
+            text = self._single.decode(clip, alternatives=0).text
+        elif isinstance(self._several, Dictation) and len(samples) > PIECE_SECONDS[1] * RATE:
+            text = self._several.transcribe(samples).text
+        else:
+            text = self._several.decode(clip).text
+        return Heard(clip, recognized(self.model, utterance.text, text), *transcribe(self.model, words, clip))
 
 
-def recognized(model: Model, prompt: Sequence[str], heard: Sequence[str]) -> list[bool]:
+def recognized(model: Model, prompt: str, heard: str) -> list[bool]:
     """Whether each prompted word was heard in its place. Further words cost nothing, and homophones are one word."""
-    ways = model.pronounce([*prompt, *heard])
-    spelled = {way: word for word in prompt for way in ways[word]}
-    heard = [w if w in prompt else next((spelled[way] for way in ways[w] if way in spelled), w) for w in heard]
-    return [ours == theirs for ours, theirs in kaldialign.align(prompt, heard, "", sclite_mode=True) if ours]
+    said, found = ("".join(readings(text)[:1]).split() for text in (prompt, heard))
+    ways = model.pronounce(word for word in (*said, *found) if word.isascii())
+    spelled = {way: word for word in said for way in ways.get(word, ())}
+    found = [w if w in said else next((spelled[way] for way in ways.get(w, ()) if way in spelled), w) for w in found]
+    return [ours == theirs for ours, theirs in kaldialign.align(said, found, "", sclite_mode=True) if ours]
 
 
 def recognizable(clips: Mapping[Utterance, np.ndarray], seconds: float = VISIT_SECONDS) -> dict[Utterance, np.ndarray]:
     """The prompted clips that are within the recognizer's limit; where they last longer, an even sample of them."""
     usable = [clip for clip, samples in clips.items() if is_prompted(clip) and len(samples) <= MAX_SECONDS * RATE]
+    usable.sort(key=lambda clip: clip.text)  # so that visits with the same prompts give the same sample
     share = min(1.0, seconds * RATE / max(1, sum(len(clips[clip]) for clip in usable)))
     places = np.linspace(0, len(usable), int(np.ceil(share * len(usable))), endpoint=False).astype(int)
     return {usable[place]: clips[usable[place]] for place in places}

@@ -26,6 +26,8 @@ from msdasr.progress import progress
 from msdasr.recognition.model import Model
 from msdasr.text.lexicon import Lexicon
 
+Speakers = FeatureTable | dict[str, list[Utterance]]
+
 TYPICAL = Path(__file__).with_name("typical.json")
 MANY = 10  # speakers, from which on percentiles mean something
 LEAST_SECONDS = 20.0  # recognized of each reference speaker, however many they are
@@ -81,7 +83,7 @@ def identity(recognizer: Model) -> str:
 
 def reference_speakers(
     data: Data | None, model: AssessmentModel | None, wanted: str | None, *, without: str
-) -> FeatureTable | dict[str, list[Utterance]] | None:
+) -> Speakers | None:
     """One group, as features or as recordings. Nobody is their own reference."""
     default = model.reference if model else REFERENCE
     if data is not None and not (isinstance(data, str | Path) and feature_rows(Path(data)) is not None):

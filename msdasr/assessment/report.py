@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from msdasr.assessment import appendix
 from msdasr.assessment.catalogue import CONSONANTS, TITLES
@@ -10,11 +11,19 @@ from msdasr.assessment.clinical import Clips
 from msdasr.assessment.conditions import conditions, prompt_note
 from msdasr.assessment.consonants import confusions, ipa
 from msdasr.assessment.extraction import Data, by_speaker, features, readable
-from msdasr.assessment.findings import TOPICS, findings, number, shown, span
+from msdasr.assessment.findings import TOPICS, Finding, findings, number, span
 from msdasr.assessment.joining import UnmeasurableError
 from msdasr.assessment.model import MIN_SPEECH_SECONDS, AssessmentModel
 from msdasr.assessment.recognition import PromptRecognizer, recognizable
-from msdasr.assessment.reference import MANY, Reference, from_recordings, from_table, reference_speakers, typical
+from msdasr.assessment.reference import (
+    MANY,
+    Reference,
+    Speakers,
+    from_recordings,
+    from_table,
+    reference_speakers,
+    typical,
+)
 from msdasr.assessment.speakers import FeatureTable
 from msdasr.assessment.tasks import SENTENCES, WORDS, is_prompted, task_of
 from msdasr.assessment.visits import Visit, by_visit
@@ -29,6 +38,12 @@ from msdasr.text.lexicon import Lexicon
 
 MOST_VISITS = 15
 MOST_CONFUSIONS = 3  # on the first page
+
+
+class Report(NamedTuple):
+    page: str
+    findings: list[Finding]
+    cautions: list[str]
 
 
 def speaker_report(
@@ -49,8 +64,18 @@ def speaker_report(
     """
     name, utterances = _one_speaker(data, speaker)
     utterances = [replace(c, columns={**c.columns, "task": c.columns.get("task") or task}) for c in utterances]
-    prompts = [clip.text for clip in utterances if is_prompted(clip)]
     others = reference_speakers(reference, model, reference_group, without=name)
+    return report_on(name, utterances, recognizer, others, model).page
+
+
+def report_on(
+    name: str,
+    utterances: Sequence[Utterance],
+    recognizer: Model | None,
+    others: Speakers | None = None,
+    model: AssessmentModel | None = None,
+) -> Report:
+    prompts = [clip.text for clip in utterances if is_prompted(clip)]
     if isinstance(others, dict) and prompts:
         prompts += [clip.text for clips in others.values() for clip in clips if is_prompted(clip)]
     listener = PromptRecognizer(recognizer, prompts) if recognizer and prompts else None
@@ -65,7 +90,8 @@ def speaker_report(
     first_page, now = findings(visits, compared), visits[-1]
     spoken = next((finding.visit for finding in first_page if finding.key.measure == CONSONANTS), None)
     usable = [replace(clip, speaker=name) for visit in visits for clip in visit.clips]
-    return render(
+    cautions = [*left_out, *_cautions(now, listener), *_reference_cautions(now, compared)]
+    page = render(
         "assessment/templates/report.html",
         name=name,
         today=datetime.date.today().isoformat(),
@@ -79,8 +105,8 @@ def speaker_report(
         ],
         model=model,
         prediction=model and model.predict(features(usable, model.feature_set))[0],
-        cautions=[*left_out, *_cautions(now, listener), *_reference_cautions(now, compared)],
-        vocabulary=len(listener.words) if listener else 0,
+        cautions=cautions,
+        recognizer=listener,
         appendix=[
             *appendix.by_task(visits, compared),
             *(appendix.consonants(spoken, compared) if spoken else ()),
@@ -90,11 +116,11 @@ def speaker_report(
         ],
         tasks=TITLES,
         number=number,
-        shown=shown,
         span=span,
         ipa=ipa,
         heard_as=appendix.heard_as,
     )
+    return Report(page, first_page, cautions)
 
 
 def _one_speaker(data: Data, wanted: str | None) -> tuple[str, list[Utterance]]:

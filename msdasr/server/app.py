@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 from msdasr.errors import MsdasrError
 from msdasr.profiles.changes import NotFoundError
 from msdasr.server.guard import LOOPBACK, Guard
-from msdasr.server.routes import listening, phrases, profiles, recordings, speech
+from msdasr.server.routes import checkup, listening, phrases, profiles, recordings, speech
 from msdasr.server.store import Store
 from msdasr.storage import NO_ROOM
 
@@ -34,7 +34,7 @@ def create_app(store: Store, token: str, *, hosts: Collection[str] = LOOPBACK, a
         max_body_size=MAX_BODY_BYTES,
     )
     app.state.store = store
-    for routes in (profiles, phrases, recordings, speech, listening):
+    for routes in (profiles, phrases, recordings, checkup, speech, listening):
         app.include_router(routes.router)
     if authority:
         certificate = Response(authority.read_bytes(), media_type="application/x-x509-ca-cert")

@@ -119,13 +119,13 @@ def test_a_lone_files_name_is_not_its_prompt(tmp_path, recognizer):
 
 
 def test_words_recognized_is_a_share_of_the_prompt(recognizer):
-    assert recognized(recognizer, ["no"], ["yes", "yes", "yes", "yes"]) == [False]
-    assert recognized(recognizer, ["write", "to", "me"], ["oh", "right", "two", "us", "now"]) == [True, True, False]
+    assert recognized(recognizer, "no", "yes yes yes yes") == [False]
+    assert recognized(recognizer, "write to me", "Oh, right 2 us now.") == [True, True, False]
 
 
 def test_long_visits_are_sampled_evenly(clips):
     found = recognizable({clip: np.zeros(16000) for clip in clips}, seconds=5)
-    assert list(found) == clips[::10]
+    assert list(found) == sorted(clips, key=lambda clip: clip.text)[::10]
 
 
 @pytest.mark.parametrize("date", ["01/02/2024", "2024-13-01", "2024111", ""])
