@@ -43,7 +43,7 @@ def task_rows(data: Path, task: str, role: str, speakers: Sequence[str] = SPEAKE
 @contextmanager
 def faster_whisper(python: Path, name: str, cache: Path, threads: int) -> Iterator[Transcriber]:
     """8 bits, a beam of 5, English, and otherwise its defaults."""
-    command = [python, Path(__file__).with_name("transcribe.py"), name, cache / Path(name).name, str(threads)]
+    command = [python, "-P", Path(__file__).with_name("transcribe.py"), name, cache / Path(name).name, str(threads)]
     pipe = subprocess.PIPE
     with tempfile.TemporaryDirectory() as folder, subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as peer:
 

@@ -50,8 +50,8 @@ class Tokens:
 
     def other_case(self, token: int) -> int:
         """The token with its word's first letter in the other case, or this one if there is none."""
-        piece = self._pieces[token]
-        return self._ids.get(b" " + piece[1:2].swapcase() + piece[2:], token) if self.starts_word(token) else token
+        piece = self._pieces.get(token, b"")
+        return self._ids.get(b" " + piece[1:2].swapcase() + piece[2:], token) if piece[:1] == b" " else token
 
     @cached_property
     def dictated(self) -> np.ndarray:

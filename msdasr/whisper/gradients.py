@@ -1,0 +1,163 @@
+"""The network in JAX, with its weights rounded to 8 bits as they are in use, and the loss that tuning lowers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from msdasr.whisper import memory
+from msdasr.whisper.adapter import NO_CHANGE, Adapter
+from msdasr.whisper.network import HEARD, HIDDEN, PAST, Array, AudioEncoder, Rounded, TextDecoder, Values, linear_shapes
+from msdasr.whisper.rows import Row
+from msdasr.whisper.weights import Checkpoint
+
+Factors = dict[str, Array]  # named as in `Adapter.arrays`, for the tuned layers alone
+
+
+class JaxOps:
+    gelu = staticmethod(lambda x: jax.nn.gelu(x, approximate=False))
+    join = staticmethod(jnp.concatenate)
+
+    def standardize(self, x: Array) -> Array:
+        return jax.nn.standardize(x.astype(jnp.float32)).astype(x.dtype)
+
+    def softmax(self, x: Array) -> Array:
+        return jax.nn.softmax(x.astype(jnp.float32)).astype(x.dtype)
+
+    def product(self, x: Array, weight: Rounded) -> Array:
+        return (x @ weight.integers.astype(x.dtype)) * weight.scale
+
+    def embed(self, weight: Rounded, tokens: Array) -> Array:
+        return (weight.integers[:, tokens] * weight.scale[tokens]).T
+
+    def rows(self, table: Array, indices: Array) -> Array:
+        return table[indices]
+
+    def convolve(self, x: Array, weight: Array, bias: Array, stride: int) -> Array:
+        padded = jnp.pad(x.astype(weight.dtype), ((0, 0), (1, 1)))
+        shifted = jnp.stack([padded[:, k : k + x.shape[1] : stride] for k in range(3)])
+        return jnp.einsum("oik,kit->ot", weight, shifted) + bias[:, None]
+
+    def zeros_before(self, bias: Array, keys: Array) -> Array:
+        return jnp.pad(bias, ((0, 0), (0, 0), (keys.shape[2] - bias.shape[2], 0)))
+
+    def stack(self, layer: Callable[[Array, Values], tuple[Array, Any]], x: Array, layers: Any) -> tuple[Array, Any]:
+        """``layers`` are groups of stacked values. Attention is worked out again for the gradient, to save memory."""
+        for group in layers:
+            x, more = jax.lax.scan(
+                jax.checkpoint(
+                    layer, prevent_cse=False, policy=jax.checkpoint_policies.dots_with_no_batch_dims_saveable
+                ),
+                x,
+                group,
+            )
+        return x, more
+
+
+@jax.tree_util.register_static
+class _Config(dict[str, int]):
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self.items()))
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Network:
+    config: _Config
+    values: dict[str, Any]  # each side's layers are in groups, of which the last is tuned
+    start: dict[str, dict[str, Array]]  # each side's `Adapter.factors`
+
+    @classmethod
+    def load(cls, name: str, memories: Mapping[str, np.ndarray], start: Adapter | None, tuned_layers: int) -> "Network":
+        """Only the encoder's top ``tuned_layers`` will have a gradient."""
+        checkpoint = Checkpoint.open(name)
+        config, given = checkpoint.config, {**memories, **memory.empty(checkpoint.config, "decoder", "self_attn")}
+
+        def read(key: str) -> Any:
+            if key in given:
+                return given[key]
+            tensor = checkpoint[key]
+            return Rounded.of(tensor.T) if tensor.ndim == 2 and "embed_positions" not in key else tensor
+
+        def group(side: str, layers: range) -> dict[str, Any]:
+            first = f"{side}.layers.0."
+            keys = [key.removeprefix(first) for key in (*checkpoint.places, *given) if key.startswith(first)]
+            return {
+                key: jax.tree.map(lambda *parts: jnp.asarray(np.stack(parts)), *stacked)
+                for key in keys
+                for stacked in [[read(f"{side}.layers.{i}.{key}") for i in layers]]
+            }
+
+        outer = [key for key in checkpoint.places if ".layers." not in key and key.startswith(("encoder", "decoder"))]
+        values, layers = {key: jax.device_put(read(key)) for key in outer}, range(config["encoder_layers"])
+        values["encoder.layers"] = [group("encoder", g) for g in (layers[:-tuned_layers], layers[-tuned_layers:]) if g]
+        values["decoder.layers"] = [group("decoder", range(config["decoder_layers"]))]
+        return cls(_Config(config), values, {}).starting_from(start)
+
+    def starting_from(self, start: Adapter | None) -> "Network":
+        factors = {side: (start or NO_CHANGE).factors(self.config, side) for side in ("encoder", "decoder")}
+        return Network(self.config, self.values, jax.device_put(factors))
+
+    def new_factors(self, ranks: Mapping[str, int], rng: np.random.Generator) -> Factors:
+        """An adapter that changes nothing yet, to each side that ``ranks`` names."""
+        factors = {}
+        for side, rank in ranks.items():
+            layers = len(self.values[f"{side}.layers"][-1]["fc1.bias"])
+            for name, (inputs, outputs) in linear_shapes(self.config, side).items():
+                factors[f"{side}.{name}.down"] = rng.normal(0, inputs**-0.5, (layers, inputs, rank)).astype(np.float32)
+                factors[f"{side}.{name}.up"] = np.zeros((layers, rank, outputs), np.float32)
+        return jax.device_put(factors)
+
+    def adapter(self, factors: Factors) -> Adapter:
+        """With zeros for the layers that were not tuned."""
+        arrays = {}
+        for name, factor in factors.items():
+            missing = self.config[f"{name.partition('.')[0]}_layers"] - len(factor)
+            arrays[name] = np.pad(np.asarray(factor, np.float16), ((missing, 0), (0, 0), (0, 0)))
+        return Adapter(arrays)
+
+    def listen(self, factors: Factors, row: Row) -> Sequence[Array]:
+        same_clip = mask(row.frame_owners[:, None] == row.frame_owners, memory.SIZE)
+        encoder = AudioEncoder(JaxOps(), self.config, self._values("encoder", factors), "encoder.")
+        return self.decoder(factors).listen(encoder(row.mel, row.frame_positions, same_clip)[0])
+
+    def decoder(self, factors: Factors, heard: Sequence[Array] = (), past: Sequence[Array] = ()) -> TextDecoder:
+        values = self._values("decoder", factors)
+        values["decoder.layers"][0] |= dict(zip(HEARD, heard, strict=False)) | dict(zip(PAST, past, strict=False))
+        return TextDecoder(JaxOps(), self.config, values, "decoder.")
+
+    def losses(self, factors: Factors, row: Row, vocabulary: int) -> Array:
+        """For each token of the row, minus the log-probability of its targets; 0 if it has none."""
+        owners, positions = row.token_owners[:, None], row.token_positions
+        earlier = mask((owners == row.token_owners) & (positions[:, None] >= positions))
+        logits, _ = self.decoder(factors, self.listen(factors, row))(
+            row.tokens, positions, earlier, mask((owners == row.frame_owners) & (row.padding == 0), memory.SIZE)
+        )
+        chances = jnp.take_along_axis(
+            jax.nn.log_softmax(logits[:, :vocabulary].astype(jnp.float32)), row.targets, axis=1
+        )
+        return jnp.where(row.targets[:, 0] < 0, 0, -jax.nn.logsumexp(chances + mask(row.targets >= 0), axis=1))
+
+    def _values(self, side: str, factors: Factors) -> dict[str, Any]:
+        groups, first = [], 0
+        for group in self.values[f"{side}.layers"]:
+            last = first + len(group["fc1.bias"])
+            groups.append(group | {name: factor[first:last] for name, factor in self.start[side].items()})
+            first = last
+        for name in self.start[side]:
+            if (new := factors.get(f"{side}.{name}")) is not None:
+                groups[-1][name] = jnp.concatenate([groups[-1][name], new], 2 if name.endswith(".down") else 1)
+        values = self.values | {f"{side}.layers": groups}
+        return jax.tree.map(lambda array: array if array.dtype == jnp.int8 else array.astype(precision()), values)
+
+
+def precision() -> Any:
+    """Half the bits make a GPU quicker, but most processors slower."""
+    return jnp.float32 if jax.default_backend() == "cpu" else jnp.bfloat16
+
+
+def mask(seen: Array, always_seen: int = 0) -> Array:
+    return jnp.pad(jnp.where(seen, 0, HIDDEN), ((0, 0), (0, always_seen))).astype(precision())

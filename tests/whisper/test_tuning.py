@@ -1,0 +1,79 @@
+"""Tuning, on a small random model."""
+
+import numpy as np
+import pytest
+from tiny_whisper import BANDS
+from voices import said
+from whisper_equations import random_adapter
+
+from msdasr.errors import MsdasrError
+from msdasr.whisper import tuning
+from msdasr.whisper.decoder import TokenTree, load_decoder
+from msdasr.whisper.encoder import load_encoder
+from msdasr.whisper.mel import log_mel
+from msdasr.whisper.rows import Example, pack
+
+pytestmark = pytest.mark.skipif(not tuning.can_tune(), reason="JAX is not installed")
+
+TAKES = [(said(text, take), text) for text in ("yes", "water") for take in range(4)]
+QUICK = tuning.Recipe(rate=0.01, epochs=6)
+
+
+def listen(folder, samples, adapter):
+    return load_decoder(folder).listen(load_encoder(folder, (2,))(samples, adapter), adapter)
+
+
+def test_packed_examples_have_the_losses_that_each_has_in_use(whisper):
+    from msdasr.whisper.descent import example_losses
+
+    (folder, weights), decoder = whisper, load_decoder(whisper[0])
+    tokens, adapter, texts = decoder.tokens, random_adapter(weights)[0], ["water", "open the window", "no"]
+    wanted = []
+    for text in texts:
+        written = tokens.encode(text)
+        tree = TokenTree(decoder, listen(folder, said(text), adapter)._values)
+        rows = np.exp(tree([written[:length] for length in range(len(written) + 1)]))
+        cases = [row[[token, tokens.other_case(token)]].sum() for row, token in zip(rows, written, strict=False)]
+        wanted.append(-np.log([*cases, rows[-1, tokens.end]]).sum())
+    [row] = pack([Example(log_mel(said(text), BANDS), tokens.encode(text)) for text in texts], [384], tokens)
+    network = tuning.load_network(folder, adapter, 1)
+    np.testing.assert_allclose(example_losses(network, {}, [row], tokens.end + 1), wanted, atol=0.3)
+
+
+def test_tuning_teaches_the_takes_whatever_their_order(whisper):
+    shares = []
+    tuned = tuning.tune(whisper[0], None, TAKES, recipe=QUICK, progress=shares.append)
+    assert tuned.accepted
+    assert tuned.loss_after < tuned.loss_before - 0.5
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+    before, after = (listen(whisper[0], said("water", 9), a).score(["water"])[0] for a in (None, tuned.adapter))
+    assert after > before + 1
+    again = tuning.tune(whisper[0], None, TAKES[::-1], recipe=QUICK)
+    assert again.adapter.digest == tuned.adapter.digest
+    assert sorted(len(TAKES) - 1 - place for place in again.held_out) == list(tuned.held_out)
+
+
+def test_a_result_that_is_worse_leaves_the_start(whisper):
+    start = random_adapter(whisper[1], rank=1)[0]
+    tuned = tuning.tune(whisper[0], start, TAKES, recipe=tuning.Recipe(rate=-0.01, epochs=6))
+    assert (tuned.accepted, tuned.adapter) == (False, start)
+    assert tuned.loss_after > tuned.loss_before
+
+
+def test_tuning_stops_when_it_is_cancelled(whisper):
+    shares = []
+    with pytest.raises(tuning.Cancelled):
+        tuning.tune(whisper[0], None, TAKES, recipe=QUICK, progress=shares.append, cancelled=lambda: len(shares) > 2)
+    assert shares[-1] < 0.5
+
+
+def test_takes_that_are_too_long_or_have_no_words_do_not_count(whisper):
+    with pytest.raises(MsdasrError, match=r"at least 5 takes .* there are 4"):
+        tuning.tune(whisper[0], None, [*TAKES[:4], (said("no"), "?!"), (np.tile(said("no"), 40), "no")])
+
+
+def test_without_jax_the_error_says_what_to_do(whisper, monkeypatch):
+    monkeypatch.setattr(tuning, "find_spec", lambda name: None)
+    with pytest.raises(MsdasrError, match="another computer"):
+        tuning.tune(whisper[0], None, TAKES)
