@@ -1,53 +1,71 @@
 // Shows the view that the address names, or the one that must come before it.
 
-import { $, complain, notify } from "./dom.js";
+import "./press.js";
+import "./fit.js";
+import { changes, choices, redraw } from "./choices.js";
+import { choice, closeTop, openDialog, topDialog } from "./dialogs.js";
+import { $, enable, make, onPress, toTop, write } from "./dom.js";
+import message from "./message.js";
+import { complain } from "./notices.js";
 import phrases from "./phrases.js";
 import profile from "./profile.js";
-import { restartScanning } from "./scanning.js";
+import { askToStopScanning, restartScanning, scanningIsOffered } from "./scanning.js";
 import settings from "./settings.js";
 import speak from "./speak.js";
-import { call, changes, choices, pathOf, reload, setProfile, state } from "./state.js";
+import { refreshLists, reopen, state, titleOf } from "./state.js";
 import teach from "./teach.js";
 
-const VIEWS = { speak, teach, phrases, profile, settings };
+const VIEWS = { speak, message, teach, phrases, profile, settings };
 const links = [...document.querySelectorAll("nav a")];
 let shown = null;
 
+// The first is where a profile starts.
+function openViews() {
+  const { profile } = state;
+  return [...(profile?.phrases.length ? ["speak", "teach"] : []), ...(profile ? ["phrases", "message"] : []), "profile", "settings"];
+}
+
 function render() {
-  const asked = location.hash.slice(1);
-  const open = ["profile", "settings", ...(state.profile ? ["phrases"] : []), ...(state.profile?.phrases.length ? ["teach", "speak"] : [])];
-  const name = open.includes(asked) ? asked : open.findLast((name) => name !== "settings");
+  const asked = location.hash.slice(1), open = openViews(), name = open.includes(asked) ? asked : open[0];
   if (name !== asked) history.replaceState(null, "", `#${name}`);
   for (const link of links) {
     const view = link.hash.slice(1);
-    link.setAttribute("aria-disabled", !open.includes(view));
+    enable(link, open.includes(view));
     link.ariaCurrent = view === name ? "page" : null;
     $(`${view}-view`).hidden = view !== name;
     if (view === name) document.title = `${link.textContent} – msdasr`;
   }
-  $("whose").textContent = state.profile?.name ?? "msdasr";
-  VIEWS[name]();
+  for (const element of document.querySelectorAll(".whose")) write(element, state.profile ? titleOf(state.profile) : "msdasr");
+  for (const box of document.querySelectorAll("[data-draft]")) {
+    const draft = state.profile?.drafts[box.id] ?? "";
+    if (box.value !== draft) box.value = draft;
+  }
+  $("offer").hidden = !scanningIsOffered() || name === "settings";
+  VIEWS[name](state.profile);
   if (name === shown) return;
-  document.querySelector("main").scrollTo(0, 0);
-  if (shown) $(`${name}-view`).querySelector(".main, h1:not(.unseen):not(#teach-view *)").focus();
+  const first = shown === null;
   shown = name;
+  toTop();
+  const view = $(`${name}-view`);
+  (first && !$("offer").hidden ? $("offer-yes") : view.querySelector(".recorder:not([hidden]) .main") ?? view.querySelector("h1")).focus({ preventScroll: true });
   restartScanning();
+  if (name === "profile" && !first) refreshLists();
 }
 
-try {
-  const all = await call("GET", "profiles");
-  const usual = all.find(({ id }) => id === choices.profile) ?? (all.length === 1 ? all[0] : null);
-  if (usual) setProfile(await call("GET", pathOf(usual)));
-} catch (error) {
-  complain(error);
-}
-for (const type of ["profile", "review", "choices"]) changes.addEventListener(type, render);
+onPress($("menu"), () => {
+  const pages = links.map((link) => choice(link.textContent, () => link.click(), { "aria-disabled": link.ariaDisabled }));
+  openDialog("Menu", [make("div", { class: "choices" }, ...pages, choice("Close", null, { class: "other" }))]);
+});
 for (const link of links) link.addEventListener("click", (event) => link.ariaDisabled === "true" && event.preventDefault());
-addEventListener("hashchange", () => {
-  if (!$("notice").classList.contains("trouble")) notify("");
-  render();
+addEventListener("input", ({ target }) => {
+  if (!("draft" in target.dataset)) return;
+  state.profile.drafts[target.id] = target.value;
+  redraw();
 });
-document.addEventListener("visibilitychange", () => { // another tab may have changed the profile
-  if (!document.hidden && state.profile) reload().catch((error) => error.status === 404 ? setProfile(null) : complain(error));
-});
-render();
+addEventListener("escape", () => topDialog() ? closeTop() : choices.scan ? askToStopScanning() : $("undo").focus());
+document.addEventListener("visibilitychange", () => document.hidden || state.profile?.reload()); // another tab may have changed it
+
+await reopen().catch(complain);
+changes.addEventListener("change", render);
+addEventListener("hashchange", render);
+redraw();

@@ -1,10 +1,18 @@
-// Building elements, showing notices, and running what a press starts. Users' text only ever becomes text nodes.
+// Building elements, and running what a press starts. Users' text only ever becomes text nodes.
 
-const TREMOR_MS = 400; // a second press this soon after the first is not meant
-const PAGE = 12;
+import { state } from "./state.js";
+
+const PAGE = 8;
+const DATES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export const $ = (id) => document.getElementById(id);
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const quoted = (texts, type = "conjunction") => new Intl.ListFormat("en", { type }).format(texts.map((text) => `“${text}”`));
+export const some = (texts, noun) => texts.length === 1 ? quoted(texts) : count(texts.length, noun);
+export const when = (date) => date ? DATES.format(new Date(date)) : "";
+export const joined = (...parts) => parts.filter(Boolean).join(" · ");
+export const holds = (text, sought) => text.toLowerCase().includes(sought.trim().toLowerCase());
+export const toTop = () => document.querySelector("main").scrollTo(0, 0);
 
 export function make(tag, attributes, ...children) {
   const element = document.createElement(tag);
@@ -13,10 +21,9 @@ export function make(tag, attributes, ...children) {
   return element;
 }
 
-export function button(label, action, attributes = {}) {
-  const element = make("button", { type: "button", dir: "auto", ...attributes }, label);
-  onPress(element, action);
-  return element;
+// A screen reader says a live region again whenever it is written.
+export function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
 }
 
 // Unlike `disabled`, this leaves the focus where it is.
@@ -24,81 +31,99 @@ export function enable(element, enabled) {
   element.setAttribute("aria-disabled", !enabled);
 }
 
-export function showPhrase(element, text) {
-  if (element.textContent !== text) element.textContent = text;
-  element.classList.toggle("long", text.length > 28);
+// Put the next step under the keyboard and the switch.
+export function suggest(element) {
+  element.focus();
+  element.dispatchEvent(new Event("suggest", { bubbles: true }));
 }
 
-// Replace a container's children. The focus stays at its place among the buttons, so a keyboard is never thrown back.
-export function fill(container, children) {
-  const place = [...container.querySelectorAll("button")].indexOf(document.activeElement);
-  container.replaceChildren(...children);
-  if (place < 0) return;
-  const buttons = container.querySelectorAll("button");
-  (buttons[Math.min(place, buttons.length - 1)] ?? document.querySelector("section:not([hidden]) h1")).focus();
+const actions = new WeakMap();
+let moves = 0;
+
+// A test of whether the user is still waiting. If they have gone on to something else, a late reply must not move them.
+export function stillWaiting() {
+  const then = moves;
+  return () => moves === then;
 }
 
-// A list of any length, a page at a time. `row` gives an item's text, note, whether to flag that, and named actions.
-export function fillList(list, items, row) {
-  const shown = Number(list.dataset.shown ?? PAGE);
-  const rows = items.slice(0, shown).map(row).map(({ text, note, flag, actions }) =>
-    make("li", { "data-group": "" },
-      make("p", {}, make("b", { dir: "auto" }, text), make("small", { class: flag ? "flag" : "" }, note)),
-      ...Object.entries(actions).map(([label, action]) => button(label, action, { "aria-label": `${label} ${text}` }))));
-  if (items.length > shown) {
-    rows.push(make("li", {}, make("p", {}, `${(items.length - shown).toLocaleString("en")} more`), button("Show more", () => {
-      list.dataset.shown = 2 * shown;
-      fillList(list, items, row);
-    })));
-  }
-  fill(list, rows);
-}
-
-// A notice stays until it is dismissed or replaced.
-export function notify(text, actions = {}, trouble = false) {
-  $("news").textContent = trouble ? "" : text;
-  $("trouble").textContent = trouble ? text : "";
-  $("notice").className = text ? `shown ${trouble ? "trouble" : ""}` : "";
-  const buttons = text ? Object.entries({ ...actions, Dismiss: () => notify("") }) : [];
-  fill($("notice-actions"), buttons.map(([label, action]) => button(label, action)));
-  if (trouble) $("notice").scrollIntoView({ block: "nearest" });
-}
-
-export function complain(error) {
-  notify(error.message, error.retry ? { "Try again": error.retry } : {}, true);
-}
-
-let lastPress = { at: -Infinity, what: null };
-
-export function isTremor(what) {
-  const repeated = what === lastPress.what && performance.now() - lastPress.at < TREMOR_MS;
-  if (!repeated) lastPress = { at: performance.now(), what };
-  return repeated;
-}
-
-// Presses on a control are ignored while its last one is still at work. A tremor's second click is ignored even if
-// another control has taken the place of the first.
-export function onPress(element, action, type = "click") {
-  let working = false;
-  element.addEventListener(type, async (event) => {
-    event.preventDefault();
-    if (working || element.getAttribute("aria-disabled") === "true") return;
-    const pressedAgain = event.isTrusted && isTremor(event.detail > 0 ? spot(event) : element);
-    if (pressedAgain) return;
-    working = true;
+// `action` gets the profile that is open at the press. A control rests while its last press is at work on that profile.
+export function onPress(element, action) {
+  const working = new Set();
+  actions.set(element, action);
+  element.addEventListener("click", async () => {
+    const { profile } = state;
+    if (working.has(profile) || element.getAttribute("aria-disabled") === "true") return;
+    dispatchEvent(new Event("move"));
+    working.add(profile);
     try {
-      await action();
-    } catch (error) {
-      complain(error);
+      await actions.get(element)(profile);
     } finally {
-      working = false;
+      working.delete(profile);
     }
   });
 }
 
-let lastSpot = { x: NaN, y: NaN };
-
-function spot({ clientX: x, clientY: y }) {
-  if (!(Math.hypot(x - lastSpot.x, y - lastSpot.y) < 25)) lastSpot = { x, y };
-  return lastSpot;
+export function button(label, action, attributes = {}) {
+  const element = make("button", { type: "button", dir: "auto", ...attributes }, label);
+  onPress(element, action);
+  return element;
 }
+
+export const group = (kind, ...children) => make("div", { class: kind, "data-group": "" }, ...children);
+
+export function inGroups(items, size) {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+}
+
+const markups = new WeakMap();
+const buttonsOf = (element) => element.matches("button") ? [element] : [...element.querySelectorAll("button")];
+
+// Replace a container's children. Those that look the same stay, with the focus and the highlight. If the focused one
+// goes, the focus rests on its neighbour's edge: near for Tab, and safe from a stray Enter.
+export function fill(container, children) {
+  const old = [...container.children], focused = document.activeElement, place = old.findIndex((child) => child.contains(focused));
+  const spare = new Set(old);
+  const now = children.filter(Boolean).map((child) => {
+    const markup = child.outerHTML, same = [...spare].find((other) => markups.get(other) === markup);
+    markups.set(child, markup);
+    if (!same) return child;
+    spare.delete(same);
+    buttonsOf(child).forEach((fresh, at) => actions.set(buttonsOf(same)[at], actions.get(fresh)));
+    return same;
+  });
+  if (now.length === old.length && now.every((child, at) => child === old[at])) return;
+  container.replaceChildren(...now);
+  if (place < 0) return;
+  const near = now[Math.min(place, now.length - 1)];
+  const rest = focused.isConnected ? focused : near && !near.matches("button") ? near : container.closest("dialog, main, footer");
+  if (rest !== focused) rest.tabIndex = -1;
+  rest.focus({ preventScroll: true });
+}
+
+function row({ id = "", text, notes = [], flag, actions = {}, more = [] }) {
+  const buttons = Object.entries(actions).map(([label, action]) => button(label, action, { "aria-label": `${label} ${text}` }));
+  return make("li", { "data-group": "", "data-id": id },
+    make("div", {}, make("b", { dir: "auto" }, text), flag && make("small", { class: "flag" }, flag), ...notes.map((note) => note && make("small", {}, note))),
+    buttons.length && make("div", { class: "row" }, ...buttons), ...more);
+}
+
+// A list of any length, a page at a time. It starts again from its first page when `subject` changes.
+export function fillList(list, items, describe, subject = "") {
+  if (list.dataset.subject !== subject) Object.assign(list.dataset, { subject, first: 0 });
+  const first = Math.max(0, Math.min(list.dataset.first, PAGE * Math.floor((items.length - 1) / PAGE)));
+  const last = Math.min(first + PAGE, items.length), rows = items.slice(first, last).map(describe).map(row);
+  const turn = (label, to, open) => button(label, () => {
+    list.dataset.first = to;
+    fillList(list, items, describe, subject);
+    list.firstChild.tabIndex = -1;
+    list.firstChild.focus();
+  }, { "aria-disabled": !open });
+  if (items.length > PAGE) {
+    const more = [make("div", { class: "row" }, turn("Previous", first - PAGE, first > 0), turn("Next", last, last < items.length))];
+    rows.push(row({ text: `${first + 1} to ${last} of ${items.length.toLocaleString("en")}`, more }));
+  }
+  fill(list, rows);
+}
+
+addEventListener("hashchange", () => dispatchEvent(new Event("move")));
+addEventListener("move", () => moves++);

@@ -1,31 +1,36 @@
 // Typing by one switch: a row, then a key. Common letters come first, so they take the fewest steps.
 
-import { $, button, make } from "./dom.js";
+import { choice, show } from "./dialogs.js";
+import { button, group, make } from "./dom.js";
 
-const LETTERS = ["eatinsh", "orldcum", "wfgypbv", "kjxqz'?", "0123456789"];
+const COMMON = ["eatinsh", "orldcum", "wfgypbv", "kjxqz", ".,'?!-:"];
+const RARE = ["01234", "56789", "+/%&@()", "£$€ßæøł"];
+const ACCENTS = "éèêëñçå"; // each key puts its accent on the last letter
 
-let field = null;
-
-function edit(change) {
-  field.value = change(field.value);
-  field.dispatchEvent(new Event("input"));
-  $("typed").textContent = field.value;
-}
-
-const write = (text) => () => edit((typed) => typed + (/(^|\n)$/.test(typed) ? text.toUpperCase() : text));
-const newLine = button("New line", write("\n"));
-const commands = [
-  button("Space", write(" ")),
-  button("Erase", () => edit((typed) => [...typed].slice(0, -1).join(""))),
-  newLine,
-  button("Done", () => $("keyboard").close(), { class: "primary" }),
-];
-const rows = [commands, ...LETTERS.map((row) => [...row].map((letter) => button(letter, write(letter))))];
-$("keys").append(...rows.map((keys) => make("div", { class: "row", "data-group": "" }, ...keys)));
-
-export function typeInto(element) {
-  field = element;
-  newLine.hidden = !field.matches("textarea");
-  $("typed").textContent = field.value;
-  $("keyboard").showModal();
+export function typeInto(field) {
+  const typed = make("p", { id: "typed", role: "status", dir: "auto" }, field.value);
+  const edit = (change) => () => {
+    field.value = typed.textContent = change(field.value);
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+    typed.scrollTop = typed.scrollHeight;
+  };
+  const changeLast = (change) => edit((text) => {
+    const last = [...new Intl.Segmenter().segment(text)].at(-1);
+    return last ? text.slice(0, last.index) + change(last.segment) : text;
+  });
+  const append = (key) => edit((text) => text + (/(^|\n|[.?!] )$/.test(text) && /[a-z]/.test(key) ? key.toUpperCase() : key));
+  const keys = (row) => [...row].map((key) => button(key, append(key)));
+  const accent = (example) => button(example, changeLast((letter) => (letter + example.normalize("NFD")[1]).normalize()), { "aria-label": `Accent as in ${example}` });
+  const rows = [
+    [button("Space", append(" ")), button("Erase", changeLast(() => "")), choice("Done", null, { class: "primary" })],
+    ...COMMON.map(keys),
+    [
+      button("Capital", changeLast((letter) => letter === letter.toUpperCase() ? letter.toLowerCase() : letter.toUpperCase())),
+      button("Erase word", edit((text) => text.replace(/\S*\s*$/, ""))),
+      field.matches("textarea") && button("New line", append("\n")),
+    ],
+    [...ACCENTS].map(accent),
+    ...RARE.map(keys),
+  ];
+  show(make("dialog", { id: "keyboard", "aria-label": "Keyboard" }, typed, make("div", { id: "keys" }, ...rows.map((row) => group("row", ...row)))));
 }

@@ -1,52 +1,107 @@
-// The list of what can be said.
+// The list of what can be said: finding, editing and removing phrases, and how names are pronounced.
 
-import { $, count, fill, fillList, make, notify, onPress } from "./dom.js";
-import { call, own, refreshReview, setProfile, slowly, state, withText } from "./state.js";
+import { redraw } from "./choices.js";
+import { edit, field } from "./dialogs.js";
+import { $, button, count, enable, fill, fillList, holds, make, onPress, quoted, some, write } from "./dom.js";
+import { changed, tell, undoable } from "./notices.js";
+import { listensFor } from "./paste.js";
+import { perProfile } from "./state.js";
 import { ask, whyRetake } from "./teach.js";
 
 const GROUPS = 8;
 
-async function add(phrases) {
-  const before = state.profile.phrases.length;
-  setProfile(await slowly("Adding…", own("POST", "/phrases", { phrases })));
-  const added = state.profile.phrases.length - before;
-  const next = state.profile.recordings.length ? {} : { "Next: teach it your voice": () => { location.hash = "teach"; } };
-  notify(added ? `Added ${count(added, "phrase")}.` : "That is in your list already.", next);
+const memory = perProfile(() => ({ selected: null })); // a set of ids, while several are being chosen
+const found = (profile) => profile.phrases.filter(({ text, said }) => holds([text, ...said].join("\n"), profile.drafts.find ?? ""));
+const linesOf = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+
+async function remove(profile, ids) {
+  const { change } = await profile.send("POST", "/phrases/remove", { ids });
+  changed(profile, change, change ? `Removed ${some(change.phrases_removed, "phrase")}.` : "That was removed already.");
 }
 
-async function remove(text) {
-  setProfile(await own("DELETE", withText("/phrases", text)));
-  notify(`Removed “${text}”.`, { Undo: () => add([text]) });
+function editPhrase(profile, phrase) {
+  edit("Edit this phrase", [
+    field("What it shows", { value: phrase.text }),
+    field("How you say it", { value: phrase.said.join("\n"), lines: 2, hint: "Only if that differs, as “loo” for a whole sentence. One way on each line." }),
+  ], async (text, said) => {
+    const { change, phrases } = await profile.send("PATCH", `/phrases/${phrase.id}`, { text, said: linesOf(said) });
+    const now = phrases.find(({ id }) => id === phrase.id);
+    if (change) changed(profile, change, `Edited “${now.text}”. ${listensFor(now)}.`);
+  }, listensFor(phrase, Infinity));
 }
 
-function render() {
-  const { phrases } = state.profile, { same = [], close = [], retakes = [] } = state.review ?? {};
-  const notes = [...same.map((group) => [group, "sound the same"]), ...close.map((group) => [group, "differ in one sound"])];
+async function pronounce(profile, word, ways) {
+  const known = Object.keys(profile.pronunciations).find((other) => other.toLowerCase() === word.toLowerCase());
+  const before = known ? profile.pronunciations[known] : [], set = (ways) => profile.send("PATCH", "", { pronunciations: { [known ?? word]: ways } });
+  await set(ways);
+  const text = ways.length ? `“${word}” is now said ${quoted(ways, "disjunction")}.` : `“${word}” is said as it is written again.`;
+  undoable(profile, text, () => set(before));
+  tell(profile, text);
+}
+
+function editName(profile, word = "", ways = []) {
+  edit("How is it pronounced?", [
+    field("The name or word", { value: word }),
+    field("It sounds like", { value: ways.join("\n"), lines: 2, hint: "In ordinary spelling, as “shiv awn” for “Siobhan”. One way on each line." }),
+  ], (word, said) => pronounce(profile, word, linesOf(said)));
+}
+
+function renderConfusions({ review }) {
+  const notes = [...(review?.same ?? []).map((group) => [group, "sound the same"]), ...(review?.close ?? []).map((group) => [group, "differ in one sound"])];
   $("confusions-part").hidden = !notes.length;
   fill($("confusions"), [
-    ...notes.slice(0, GROUPS).map(([group, how]) => make("li", {}, `${new Intl.ListFormat("en").format(group.map((text) => `“${text}”`))} ${how}.`)),
-    ...(notes.length > GROUPS ? [make("li", {}, `And ${count(notes.length - GROUPS, "more group")}.`)] : []),
+    ...notes.slice(0, GROUPS).map(([group, how]) => make("li", {}, `${quoted(group)} ${how}.`)),
+    notes.length > GROUPS && make("li", {}, `And ${count(notes.length - GROUPS, "more group")}.`),
   ]);
-
-  const sought = $("find").value.trim().toLowerCase(), needed = new Map(retakes.map((retake) => [retake.text, retake]));
-  const found = phrases.filter(({ text }) => text.toLowerCase().includes(sought));
-  $("phrases-part").hidden = !phrases.length;
-  $("phrases-title").textContent = `${sought ? `${found.length} of ` : ""}${count(phrases.length, "phrase")}`;
-  fillList($("phrases"), found, ({ text, recordings }) => ({
-    text,
-    note: needed.has(text) ? `Needs another take. ${whyRetake(needed.get(text))}` : recordings ? count(recordings, "recording") : "Not recorded",
-    flag: needed.has(text),
-    actions: { Record: () => ask(text), Remove: () => remove(text) },
-  }));
-  refreshReview();
 }
 
-onPress($("add-phrases"), async () => {
-  if (!$("new-phrases").value.trim()) throw new Error("Type a phrase in the box first.");
-  await add([$("new-phrases").value]);
-  $("new-phrases").value = "";
-}, "submit");
-onPress($("add-everyday"), async () => add(await call("GET", "everyday")));
-$("find").addEventListener("input", render);
+function selector(selected, { id, text }) {
+  return button("Select", () => {
+    if (!selected.delete(id)) selected.add(id);
+    redraw();
+  }, { "aria-label": `Select ${text}`, "data-again": "" });
+}
+
+function render(profile) {
+  const { phrases, pronunciations } = profile, { selected } = memory(profile), shown = found(profile);
+  const retakes = new Map(profile.review?.retakes.map((retake) => [retake.phrase, retake]));
+  $("phrases-part").hidden = $("names-part").hidden = !phrases.length;
+  write($("phrases-title"), `${shown.length < phrases.length ? `${shown.length} of ` : ""}${count(phrases.length, "phrase")}`);
+  write($("select"), selected ? "Stop selecting" : "Select several");
+  write($("select-all"), `Select all ${shown.length.toLocaleString("en")}`);
+  write($("remove-selected"), `Remove ${count(selected?.size ?? 0, "phrase")}`);
+  $("select-all").hidden = $("remove-selected").hidden = !selected;
+  enable($("remove-selected"), selected?.size > 0);
+  fillList($("phrases"), shown, (phrase) => ({
+    id: phrase.id, text: phrase.text,
+    flag: retakes.has(phrase.id) && `Needs another take. ${whyRetake(retakes.get(phrase.id))}`,
+    notes: [listensFor(phrase), phrase.recordings ? count(phrase.recordings, "recording") : "Not recorded"],
+    ...(selected ? { more: [selector(selected, phrase)] } : {
+      actions: { Record: () => ask(profile, { phrase: phrase.id, text: phrase.text }), Edit: () => editPhrase(profile, phrase), Remove: () => remove(profile, [phrase.id]) },
+    }),
+  }), `${profile.id} ${profile.drafts.find}`);
+  for (const toggle of $("phrases").querySelectorAll("[data-again]")) toggle.ariaPressed = selected.has(toggle.parentElement.dataset.id);
+  fillList($("names"), Object.entries(pronunciations), ([word, ways]) => ({
+    text: word, notes: [`Said ${quoted(ways, "disjunction")}`],
+    actions: { Edit: () => editName(profile, word, ways), Remove: () => pronounce(profile, word, []) },
+  }), profile.id);
+  renderConfusions(profile);
+  profile.refreshReview();
+}
+
+onPress($("select"), (profile) => {
+  memory(profile).selected = memory(profile).selected ? null : new Set();
+  redraw();
+});
+onPress($("select-all"), (profile) => {
+  for (const { id } of found(profile)) memory(profile).selected.add(id);
+  redraw();
+});
+onPress($("remove-selected"), async (profile) => {
+  await remove(profile, [...memory(profile).selected]);
+  memory(profile).selected = null;
+  redraw();
+});
+onPress($("add-name"), (profile) => editName(profile));
 
 export default render;

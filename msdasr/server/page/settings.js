@@ -1,38 +1,45 @@
 // The pause that ends a phrase belongs to the profile. The other choices belong to this device.
 
-import { $, count, enable, onPress } from "./dom.js";
-import { choices, choose, own, setProfile, state } from "./state.js";
+import { choices, choose } from "./choices.js";
+import { $, count, enable, onPress, write } from "./dom.js";
+import { askToStopScanning } from "./scanning.js";
 import { say, voiceName, voiceNames } from "./voice.js";
 
 const WAITS = [0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 15];
 const DWELLS = [0.8, 1, 1.5, 2, 3, 4, 6, 10, 20];
-const switches = document.querySelectorAll("[data-choice]");
+const STEADIES = [0.1, 0.3, 0.5, 0.8, 1, 1.5, 2, 3];
+const switches = document.querySelectorAll("[role=switch]");
 
 // A number is set by two buttons, since a slider needs a steady hand.
-function stepper(name, steps, read, write) {
-  const next = { less: () => steps.findLast((step) => step < read()), more: () => steps.find((step) => step > read()) };
-  for (const [way, value] of Object.entries(next)) onPress($(`${name}-${way}`), () => write(value()));
-  return () => {
-    $(name).textContent = count(read(), "second");
-    for (const [way, value] of Object.entries(next)) enable($(`${name}-${way}`), value() !== undefined);
+function stepper(name, steps, read, set) {
+  const next = { less: (now) => steps.findLast((step) => step < now), more: (now) => steps.find((step) => step > now) };
+  for (const [way, from] of Object.entries(next)) onPress($(`${name}-${way}`), (profile) => set(from(read(profile)), profile));
+  return (profile) => {
+    write($(name), count(read(profile), "second"));
+    for (const [way, from] of Object.entries(next)) enable($(`${name}-${way}`), from(read(profile)) !== undefined);
   };
 }
 
-const showWait = stepper("wait", WAITS, () => state.profile.wait, async (wait) => setProfile(await own("PATCH", "", { wait })));
-const showDwell = stepper("dwell", DWELLS, () => choices.dwell, (dwell) => choose({ dwell }));
+// The highlight must outlast the time in which presses are ignored, or a switch could never press the first key.
+const showDwell = stepper("dwell", DWELLS, () => choices.dwell, (dwell) => choose({ dwell, steady: Math.min(choices.steady, STEADIES.findLast((step) => step < dwell)) }));
+const showSteady = stepper("steady", STEADIES, () => choices.steady, (steady) => choose({ steady, dwell: Math.max(choices.dwell, DWELLS.find((step) => step > steady)) }));
+const showWait = stepper("wait", WAITS, (profile) => profile.wait, (wait, profile) => profile.send("PATCH", "", { wait }));
 
-function render() {
+function render(profile) {
   for (const element of switches) {
-    element.setAttribute("aria-checked", choices[element.dataset.choice]);
-    element.textContent = choices[element.dataset.choice] ? "On" : "Off";
+    element.setAttribute("aria-checked", Boolean(choices[element.id]));
+    write(element, choices[element.id] ? "On" : "Off");
   }
-  $("wait-row").hidden = !state.profile;
-  if (state.profile) showWait();
+  $("wait-row").hidden = !profile;
+  if (profile) showWait(profile);
   showDwell();
-  $("voice").textContent = voiceName();
+  showSteady();
+  write($("voice"), voiceName());
 }
 
-for (const element of switches) onPress(element, () => choose({ [element.dataset.choice]: !choices[element.dataset.choice] }));
+for (const element of switches) {
+  onPress(element, () => element.id === "scan" && choices.scan ? askToStopScanning() : choose({ [element.id]: !choices[element.id] }));
+}
 onPress($("next-voice"), () => {
   const names = voiceNames();
   choose({ voice: names[(names.indexOf(voiceName()) + 1) % names.length] });

@@ -1,125 +1,138 @@
 // Say a phrase, see the result, and correct it.
 
-import { $, button, fill, make, notify, onPress, showPhrase } from "./dom.js";
+import { choices, redraw } from "./choices.js";
+import { choice, field, openDialog } from "./dialogs.js";
+import { $, button, fill, group, holds, inGroups, make, toTop, write } from "./dom.js";
+import { append, dictate } from "./message.js";
+import { outputs } from "./output.js";
 import { recorder } from "./recorder.js";
-import { changes, choices, own, reload, saveRecording, state, withText } from "./state.js";
+import { textOf } from "./sentences.js";
+import { perProfile, state } from "./state.js";
+import { saveTake, takeOf } from "./takes.js";
 import { say } from "./voice.js";
 
 const ALTERNATIVES = 4;
 const PICKS = 16, PICKS_IN_A_ROW = 4;
+const FAILED = { status: "failed", text: "", alternatives: [] };
+const STATES = {
+  waiting: ["What you say will show here.", ""],
+  working: ["", "…"],
+  failed: ["Try again, or choose what you said.", "No answer"],
+  "no speech": ["Move closer to the microphone, and try again.", "Nothing heard"],
+  rejected: ["Choose what you said, or try again.", "Not recognized"],
+  recognized: ["You said", ""],
+};
 
-let heard = null; // { audio, result, chosen, learned }
-const shown = () => heard?.chosen ?? heard?.result.text ?? "";
+// `heard` is { audio, result, dictated, chosen, learned }. It is made anew for each utterance, so a choice is always of its audio.
+const memory = perProfile(() => ({ heard: null }));
+const shown = (heard) => heard?.chosen ?? heard?.result?.text ?? "";
 
-const microphone = recorder($("speak-recorder"), {
-  working: "Working out what you said…",
-  async use(audio) {
-    heard = { audio, result: await own("POST", `/recognize?alternatives=${ALTERNATIVES + 1}`, audio) };
-    render();
-    if (choices.aloud && shown()) await say(shown());
-  },
+async function tryDictation(profile, heard) {
+  heard.dictated = "working";
+  redraw();
+  try {
+    heard.dictated = await dictate(profile, heard.audio);
+  } finally {
+    if (heard.dictated === "working") heard.dictated = undefined;
+    redraw();
+  }
+}
+
+async function recognize(profile, heard, signal) {
+  heard.result = null;
+  redraw();
+  try {
+    heard.result = await profile.call("POST", `/recognize?alternatives=${ALTERNATIVES + 1}`, heard.audio, { signal });
+  } finally {
+    heard.result ??= FAILED;
+    redraw();
+  }
+  if (heard.result.status === "rejected" && profile.can_dictate) tryDictation(profile, heard);
+  if (choices.aloud && shown(heard) && profile === state.profile && !$("speak-view").hidden) say(shown(heard));
+}
+
+const microphone = recorder($("speak-recorder"), "Working out what you said…", (profile) => (audio, signal) => {
+  return recognize(profile, memory(profile).heard = { audio }, signal);
 });
 
-async function teach(text) {
-  const mine = heard, before = state.profile.phrases.length;
-  if (mine.chosen) return;
-  const sayIt = choices.aloud && text !== shown();
-  Object.assign(mine, { chosen: text, saving: true });
+function teach(profile, heard, text, query) {
+  if (heard.chosen) return;
+  if (choices.aloud && text !== shown(heard)) say(text);
+  heard.chosen = text;
   $("listen").focus();
-  render();
-  const saving = saveRecording(text, mine.audio, async (recording) => {
-    await reload();
-    mine.learned = { ...recording, isNew: state.profile.phrases.length > before };
-  });
-  await Promise.all([saving, sayIt && say(text)]).finally(() => {
-    mine.saving = false;
-    render();
+  toTop();
+  return saveTake(profile, heard.audio, query, `Learned “${text}”.`, {
+    saved: () => Object.assign(heard, { chosen: text, learned: true }),
+    undone: () => Object.assign(heard, { chosen: null, learned: false }),
   });
 }
 
-async function undo() {
-  const mine = heard;
-  if (mine.learned) await own("DELETE", `/recordings/${mine.learned.id}`);
-  if (mine.learned?.isNew) await own("DELETE", withText("/phrases", mine.learned.text));
-  mine.chosen = mine.learned = undefined;
-  notify("");
-  $("listen").focus();
-  await reload();
+function teachPhrase(profile, heard, { phrase: id, text }) {
+  const phrase = profile.phrases.find((other) => other.id === id);
+  return teach(profile, heard, text, phrase ? takeOf(phrase) : { phrase: id });
 }
 
-function render() {
-  const status = heard?.chosen ? "chosen" : heard?.result.status ?? "waiting";
-  const [lead, standIn] = {
-    waiting: ["What you say will show here.", ""],
-    "no speech": ["Move closer to the microphone, and try again.", "Nothing heard"],
-    rejected: ["Choose what you said, or try again.", "Not recognized"],
-    recognized: ["You said", ""],
-    chosen: ["You said", ""],
-  }[status];
-  $("result-lead").textContent = lead;
-  showPhrase($("result"), shown() || standIn);
-  $("result-card").classList.toggle("unsure", !shown());
-  $("result-actions").hidden = !shown();
-  $("choices").hidden = status === "waiting" || status === "no speech";
-  microphone.rest(status === "waiting" ? "Press Listen, then say one of your phrases." : "");
-  if ($("choices").hidden) return;
-
-  if (status === "chosen") {
-    $("choices-title").textContent = heard.saving ? "Learning…" : heard.learned ? "Learned from what you said." : "This was not learned.";
-    fill($("alternatives"), heard.saving ? [] : [button("Undo", undo, { class: "other whole" })]);
-    return;
+function pick(profile, heard) {
+  const box = field("Find a phrase, or type a new one", { maxlength: 500 }), picks = make("div", { id: "picks" });
+  const { compare } = new Intl.Collator(), all = profile.phrases.toSorted((a, b) => compare(a.text, b.text));
+  function draw(first = 0) {
+    const typed = box.control.value.trim(), found = all.filter(({ text }) => holds(text, typed));
+    const buttons = found.slice(first, first + PICKS).map(({ id, text }) => choice(text, () => teachPhrase(profile, heard, { phrase: id, text })));
+    if (typed && !found.some(({ text }) => text.toLowerCase() === typed.toLowerCase())) {
+      buttons.push(choice(`Add “${typed}”`, () => teach(profile, heard, typed, { text: typed }), { class: "other" }));
+    }
+    if (found.length > PICKS) buttons.push(button("More phrases", () => draw(first + PICKS < found.length ? first + PICKS : 0), { class: "other" }));
+    fill(picks, inGroups(buttons, PICKS_IN_A_ROW).map((row) => group("choices", ...row)));
   }
-  const others = heard.result.alternatives.map(({ text }) => text).filter((text) => text !== shown()).slice(0, ALTERNATIVES);
-  $("choices-title").textContent = !others.length ? "Was that right?" : shown() ? "Or was it one of these?" : "Was it one of these?";
+  box.oninput = () => draw();
+  draw();
+  openDialog("What did you say?", [choice("Cancel", null, { class: "corner" }), box, picks], { id: "picker" });
+}
+
+// What dictation heard keeps one place from the start, so that its arrival moves no other button.
+function dictationChoices(profile, heard) {
+  const { dictated } = heard, text = dictated?.words ? textOf(dictated) : "", off = { "aria-disabled": !text };
+  if (!dictated) return [profile.can_dictate && button("Not on my list", () => tryDictation(profile, heard), { class: "other" })];
+  const mend = () => {
+    append(profile, dictated);
+    location.hash = "message";
+  };
+  const label = text ? `“${text}”` : dictated.words ? "No other words were heard" : "Listening for other words…";
+  return [
+    button(label, () => teach(profile, heard, text, { text, listed: false }), { id: "dictated", ...off }),
+    button("Nearly that: mend it", mend, { class: "other", ...off }),
+  ];
+}
+
+function renderChoices(profile, heard) {
+  if (heard.chosen) {
+    write($("choices-title"), heard.learned ? "Learned from what you said." : "Not learned yet.");
+    return fill($("alternatives"), []);
+  }
+  const { result } = heard, others = result.alternatives.filter(({ phrase }) => phrase !== result.phrase).slice(0, ALTERNATIVES);
+  write($("choices-title"), !others.length ? (result.text ? "Was that right?" : "What did you say?") : result.text ? "Or was it one of these?" : "Was it one of these?");
+  const listed = others.map((other) => button(other.text, () => teachPhrase(profile, heard, other))), free = dictationChoices(profile, heard);
   fill($("alternatives"), [
-    ...others.map((text, at) => button(text, () => teach(text), { class: at === others.length - 1 && at % 2 === 0 ? "whole" : "" })),
-    button("Another phrase…", openPicker, { class: shown() ? "other" : "other whole" }),
-    ...(shown() ? [button("It was right: learn it", () => teach(shown()), { class: "other" })] : []),
+    ...(result.status === "rejected" ? [...free, ...listed] : listed),
+    result === FAILED && button("Try again", () => recognize(profile, heard), { class: "other" }),
+    button("Another phrase…", () => pick(profile, heard), { class: "other" }),
+    result.text && button("It was right: learn it", () => teachPhrase(profile, heard, result), { class: "other" }),
+    ...(result.status === "rejected" ? [] : free),
   ]);
 }
 
-function openPicker() {
-  $("pick").value = "";
-  delete $("picks").dataset.shown;
-  renderPicks();
-  $("picker").showModal();
+function render(profile) {
+  const { heard } = memory(profile), status = !heard ? "waiting" : heard.chosen ? "recognized" : heard.result?.status ?? "working";
+  const [lead, standIn] = STATES[status];
+  write($("result-lead"), lead);
+  write($("result"), shown(heard) || standIn);
+  $("result-card").classList.toggle("unsure", !shown(heard));
+  $("result-actions").hidden = !shown(heard);
+  $("choices").hidden = ["waiting", "working", "no speech"].includes(status);
+  microphone.rest(heard ? "" : "Press Listen, then say a phrase.");
+  if (!$("choices").hidden) renderChoices(profile, heard);
 }
 
-function renderPicks() {
-  const typed = $("pick").value.trim(), limit = Number($("picks").dataset.shown ?? PICKS);
-  const found = state.profile.phrases.map(({ text }) => text).filter((text) => text.toLowerCase().includes(typed.toLowerCase()));
-  found.sort(new Intl.Collator().compare);
-  const pick = (text) => () => {
-    $("picker").close();
-    return teach(text);
-  };
-  const buttons = found.slice(0, limit).map((text) => button(text, pick(text)));
-  if (typed && !found.some((text) => text.toLowerCase() === typed.toLowerCase())) buttons.push(button(`Add “${typed}”`, pick(typed), { class: "other" }));
-  if (found.length > limit) {
-    buttons.push(button("Show more", () => {
-      $("picks").dataset.shown = 2 * limit;
-      renderPicks();
-    }, { class: "other" }));
-  }
-  const rows = [];
-  while (buttons.length) rows.push(make("div", { class: "choices", "data-group": "" }, ...buttons.splice(0, PICKS_IN_A_ROW)));
-  fill($("picks"), rows);
-}
-
-$("pick").addEventListener("input", renderPicks);
-onPress($("say"), () => say(shown()));
-onPress($("copy"), async () => {
-  await navigator.clipboard.writeText(shown()).catch(() => {
-    throw new Error("The browser did not allow copying. Select the phrase and copy it by hand.");
-  });
-  notify(`Copied “${shown()}”.`);
-});
-onPress($("enlarge"), () => {
-  const text = shown(), longest = Math.max(...text.split(" ").map((word) => word.length));
-  $("large-text").textContent = text;
-  $("large").style.setProperty("--size", `min(${130 / longest}vw, ${85 / Math.sqrt(text.length + 3)}vmin)`);
-  $("large").showModal();
-});
-changes.addEventListener("opened", () => { heard = null; });
+$("result-actions").append(...outputs((profile) => shown(memory(profile).heard)));
 
 export default render;

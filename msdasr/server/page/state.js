@@ -1,88 +1,93 @@
-// The server, the open profile, and the choices that this browser remembers.
+// The profiles, and which one this tab has open. An action is handed its Profile when it begins, and keeps it: a reply
+// changes that object and no other, so it cannot matter which profile is open by then.
 
-import { notify } from "./dom.js";
+import { choices, choose, redraw } from "./choices.js";
+import { call } from "./server.js";
 
-export const state = { profile: null, review: null };
-export const changes = new EventTarget();
-export const choices = { scan: false, dwell: 2, manual: false, aloud: false, ...JSON.parse(localStorage.msdasr ?? "{}") };
+export const state = { profile: null, listed: [], deleted: [] };
+const known = new Map();
 
-export function choose(values) {
-  localStorage.msdasr = JSON.stringify(Object.assign(choices, values));
-  changes.dispatchEvent(new Event("choices"));
-}
+class Profile {
+  drafts = {}; // what is typed in its boxes, by their ids
+  review = null;
+  #reviewed = -1;
+  #reviewing = false;
 
-export async function call(method, path, body) {
-  const json = body && !(body instanceof Blob);
-  const options = { method, body: json ? JSON.stringify(body) : body, headers: json ? { "Content-Type": "application/json" } : {} };
-  const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new Error("The server does not answer. Check that “msdasr serve” is still running.");
-  });
-  const isJson = response.headers.get("Content-Type") === "application/json";
-  if (response.ok) return response.status === 204 ? null : isJson ? response.json() : response.blob();
-  const fallback = response.status === 413 ? "That is too large. The limit is 32 MB, or 1 GB for an import." : "The server failed. Its window says why.";
-  throw Object.assign(new Error(isJson ? (await response.json()).detail : fallback), { status: response.status });
-}
+  // Replies can come in any order.
+  update(view) {
+    if (view.revision < this.revision) return;
+    Object.assign(this, view);
+    redraw();
+  }
 
-export const pathOf = (profile, rest = "") => `profiles/${encodeURIComponent(profile.id)}${rest}`;
-export const own = (method, rest, body) => call(method, pathOf(state.profile, rest), body);
-export const withText = (rest, text) => `${rest}?${new URLSearchParams({ text })}`;
+  call(method, rest, body, options) {
+    return call(method, `profiles/${encodeURIComponent(this.id)}${rest}`, body, options);
+  }
 
-// For work that can take more than a moment.
-export async function slowly(what, work) {
-  notify(what);
-  document.body.classList.add("busy");
-  try {
-    return await work;
-  } finally {
-    document.body.classList.remove("busy");
+  // For requests that answer with the profile. One whose answer was lost may have been carried out.
+  async send(method, rest, body, options) {
+    const view = await this.call(method, rest, body, options).catch((error) => {
+      if (method !== "GET") this.reload().catch(() => {});
+      throw error;
+    });
+    this.update(view);
+    return view;
+  }
+
+  reload() {
+    return this.send("GET", "");
+  }
+
+  // The review takes the server some work, so it arrives after the rest, and only one is asked for at a time.
+  async refreshReview() {
+    if (this.#reviewing || this.#reviewed === this.revision) return;
+    [this.#reviewing, this.#reviewed] = [true, this.revision];
+    this.review = await this.call("GET", "/review", undefined, { slow: true }).catch(() => this.review);
+    this.#reviewing = false;
+    redraw();
   }
 }
 
-export function setProfile(profile) {
-  const other = profile?.id !== state.profile?.id;
+export function profileOf(view) {
+  if (!known.has(view.id)) known.set(view.id, new Profile());
+  known.get(view.id).update(view);
+  return known.get(view.id);
+}
+
+export const load = async (id) => profileOf(await call("GET", `profiles/${encodeURIComponent(id)}`));
+
+export function open(profile) {
   state.profile = profile;
-  if (other) {
-    state.review = null;
-    choose({ profile: profile?.id });
-    changes.dispatchEvent(new Event("opened"));
-  }
-  changes.dispatchEvent(new Event("profile"));
+  sessionStorage.profile = profile?.id ?? "";
+  dispatchEvent(new Event("leave"));
+  choose({ profile: profile?.id });
 }
 
-export async function reload() {
-  const { id } = state.profile;
-  const profile = await own("GET", "");
-  if (state.profile?.id === id) setProfile(profile);
+// A tab keeps its own profile, and never falls back on another. A new tab starts from the one that was opened last.
+export async function reopen() {
+  await refreshLists();
+  const ids = state.listed.map(({ id }) => id);
+  const id = sessionStorage.profile ?? (ids.length === 1 ? ids[0] : choices.profile);
+  if (ids.includes(id)) open(await load(id));
 }
 
-// The review takes the server some work, so it arrives after the rest, and only one is asked for at a time.
-let reviewing = false, reviewed = "";
+let listings = 0;
 
-export async function refreshReview() {
-  const now = () => JSON.stringify(state.profile);
-  if (reviewing || !state.profile || (state.review && reviewed === now())) return;
-  const asked = now();
-  reviewing = true;
-  const review = await own("GET", "/review").catch(() => null);
-  reviewing = false;
-  if (asked !== now()) return refreshReview();
-  if (!review) return;
-  [state.review, reviewed] = [review, asked];
-  changes.dispatchEvent(new Event("review"));
+export async function refreshLists() {
+  const mine = ++listings, [listed, deleted] = await Promise.all([call("GET", "profiles"), call("GET", "trash")]);
+  if (mine !== listings) return;
+  Object.assign(state, { listed, deleted });
+  redraw();
 }
 
-// If the server cannot store a recording, the page keeps it and offers to try again.
-export async function saveRecording(text, audio, then) {
-  const profile = state.profile;
-  let recording;
-  try {
-    recording = await call("POST", pathOf(profile, withText("/recordings", text)), audio);
-  } catch (error) {
-    if (error.status !== 422) error.retry = () => saveRecording(text, audio, then);
-    throw error;
-  }
-  notify("");
-  if (state.profile?.id !== profile.id) return;
-  await then(recording);
-  await reload();
+// Two profiles of one name are told apart by the ends of their ids.
+export function titleOf({ id, name }) {
+  const twin = [...state.listed, ...state.deleted].some((other) => other.id !== id && other.name === name);
+  return twin ? `${name} (${id.slice(-6)})` : name;
+}
+
+// What a view remembers, for each profile apart.
+export function perProfile(fresh) {
+  const all = new WeakMap();
+  return (profile) => all.get(profile) ?? all.set(profile, fresh(profile)).get(profile);
 }

@@ -1,98 +1,122 @@
 // Record prompts. Each take is saved as it ends, so one can stop at any time.
 
-import { $, complain, count, enable, fillList, notify, onPress, showPhrase } from "./dom.js";
+import { redraw } from "./choices.js";
+import { $, count, enable, fillList, holds, joined, onPress, suggest, toTop, when, write } from "./dom.js";
+import { changed, complain, tell } from "./notices.js";
+import { renderProgress } from "./progress.js";
 import { recorder } from "./recorder.js";
-import { changes, own, refreshReview, reload, saveRecording, state } from "./state.js";
+import { perProfile, state } from "./state.js";
+import { saveTake, spoken } from "./takes.js";
 import { play, say } from "./voice.js";
 
 const FIRST = 10;
+const MOST_PROMPTS = 100;
 
-let prompt = null; // { text, replaces: the recording that a redo will take the place of }
-let asking = false;
-const skipped = new Set();
-const last = () => state.profile.recordings.at(-1);
+// A prompt is { text, phrase, replaces }. Once shown, only the user changes it: a reply can only fill an empty place.
+const memory = perProfile(() => ({ prompt: null, coming: [], asking: null, failed: false, skipped: new Set(), saved: "" }));
 
-const microphone = recorder($("teach-recorder"), {
-  working: "Saving…",
-  async use(audio) {
-    const { text, replaces } = prompt;
-    await saveRecording(text, audio, async (recording) => {
-      if (replaces && replaces !== recording.id) await own("DELETE", `/recordings/${replaces}`);
-      microphone.rest(`Saved: ${recording.text}`);
-      await nextPrompt();
-      if (!replaces && state.profile.recordings.length === FIRST - 1) {
-        notify("That is ten, enough to start. More recordings help further.", { "Start speaking": () => { location.hash = "speak"; } });
-      }
-    });
-  },
+function promptOf(profile, { text, phrase, replaces }) {
+  const listed = profile.phrases.find(({ id }) => id === phrase);
+  return { phrase, replaces, shows: listed?.text ?? text, text: listed ? spoken(listed) : text };
+}
+
+function startOver(mine) {
+  Object.assign(mine, { prompt: null, coming: [], asking: null, failed: false });
+}
+
+async function fetchPrompts(profile) {
+  const mine = memory(profile), asking = mine.asking = profile.call("GET", `/teach?count=${Math.min(MOST_PROMPTS, mine.skipped.size + FIRST)}`);
+  const prompts = await asking.catch((error) => complain(error));
+  if (mine.asking !== asking) return;
+  const all = (prompts ?? []).map((prompt) => promptOf(profile, prompt));
+  if (all.every(({ shows }) => mine.skipped.has(shows))) mine.skipped.clear();
+  mine.coming = all.filter(({ shows }) => !mine.skipped.has(shows));
+  Object.assign(mine, { prompt: mine.prompt ?? mine.coming.shift(), asking: null, failed: !all.length });
+  redraw();
+}
+
+const microphone = recorder($("teach-recorder"), "Saving…", (profile) => {
+  const mine = memory(profile), { prompt } = mine, { phrase, text, shows, replaces } = prompt;
+  mine.saved = "";
+  return (audio, signal) => saveTake(profile, audio, { phrase, text, replaces, listed: false }, `${replaces ? "Replaced a" : "Saved a"} take of “${shows}”.`, {
+    saved() {
+      mine.saved = `Saved: ${shows}`;
+      if (mine.prompt === prompt && !microphone.isOn) startOver(mine);
+      if (replaces || profile.recordings.length !== FIRST) return;
+      tell(profile, "That is ten, enough to start. More takes help further.", { "Start speaking": () => { location.hash = "speak"; } }, { focus: location.hash === "#teach" });
+    },
+    undone() {
+      mine.saved = "";
+      if (!microphone.busy) mine.prompt = prompt;
+    },
+  }, signal);
 });
 
-async function nextPrompt() {
-  asking = true;
-  const texts = await own("GET", `/prompts?count=${Math.min(100, skipped.size + 1)}`).finally(() => { asking = false; });
-  if (texts.every((text) => skipped.has(text))) skipped.clear();
-  prompt = texts.length ? { text: texts.find((text) => !skipped.has(text)) } : null;
-}
-
-export function ask(text, replaces) {
+export function ask(profile, prompt) {
   if (microphone.busy) return;
-  prompt = { text, replaces };
-  microphone.rest("");
+  Object.assign(memory(profile), { prompt: promptOf(profile, prompt), saved: "" });
   location.hash = "teach";
-  render();
-  $("record").focus();
-  $("teach-view").scrollIntoView();
+  redraw();
+  suggest($("record"));
+  toTop();
 }
 
-const playRecording = async ({ id }) => play(await own("GET", `/recordings/${id}`));
+const redo = (profile, { id, text, phrase }) => ask(profile, { text, phrase, replaces: id });
+const replay = (profile, { id }) => play(profile.call("GET", `/recordings/${id}`));
 
-async function remove(recording) {
-  const audio = await own("GET", `/recordings/${recording.id}`);
-  await own("DELETE", `/recordings/${recording.id}`);
-  if (prompt?.replaces === recording.id) prompt.replaces = undefined;
-  await reload();
-  notify(`Deleted a recording of “${recording.text}”.`, { Undo: () => saveRecording(recording.text, audio, () => {}) });
+async function remove(profile, { id, text }) {
+  const { change } = await profile.send("POST", "/recordings/discard", { ids: [id] });
+  changed(profile, change, `Deleted a recording of “${text}”.`);
 }
 
 export const whyRetake = ({ heard_as: other }) => other ? `Can be mistaken for “${other}”` : "The last take may be of something else";
 
-function render() {
-  const { recordings } = state.profile;
-  if (!prompt && !asking) nextPrompt().then(() => prompt && render(), complain);
-  $("taught").textContent = recordings.length <= FIRST ? `${recordings.length} of ${FIRST} recorded` : `${recordings.length} recorded`;
-  Object.assign($("teach-progress"), { max: FIRST, value: recordings.length });
-  $("prompt-lead").textContent = prompt?.replaces ? "To replace your take, press Record and say" : "Press Record, then say in your usual way";
-  showPhrase($("prompt"), prompt?.text ?? "");
-  if (!microphone.busy) enable($("record"), prompt !== null);
-  enable($("play-last"), recordings.length > 0);
-  enable($("redo"), recordings.length > 0);
-
-  const retakes = recordings.length < FIRST ? [] : state.review?.retakes ?? [];
-  $("retakes-part").hidden = !retakes.length;
-  fillList($("retakes"), retakes, (retake) => ({ text: retake.text, note: whyRetake(retake), flag: true, actions: { Record: () => ask(retake.text) } }));
-  $("recordings-part").hidden = !recordings.length;
-  fillList($("recordings"), [...recordings].reverse(), (recording) => ({
-    text: recording.text,
-    note: recording.suspect ? `Listen to this one: ${recording.suspect}` : count(Math.round(10 * recording.seconds) / 10, "second"),
-    flag: recording.suspect,
-    actions: { Play: () => playRecording(recording), Redo: () => ask(recording.text, recording.id), Delete: () => remove(recording) },
-  }));
-  if (recordings.length >= FIRST) refreshReview();
+function lead(prompt) {
+  if (!prompt) return "";
+  const purpose = prompt.replaces ? "To replace your take, press" : "Press";
+  return prompt.shows === prompt.text ? `${purpose} Record, then say` : `${purpose} Record, then say this for “${prompt.shows}”`;
 }
 
-onPress($("play-last"), () => playRecording(last()));
-onPress($("redo"), () => ask(last().text, last().id));
-onPress($("hear-prompt"), () => say(prompt.text));
-onPress($("skip"), async () => {
-  skipped.add(prompt.text);
-  await nextPrompt();
-  render();
+function render(profile) {
+  const { recordings } = profile, mine = memory(profile), { prompt } = mine, sought = profile.drafts["find-recording"] ?? "";
+  if (prompt && !microphone.busy) Object.assign(prompt, promptOf(profile, prompt)); // its phrase may have been edited
+  if (!prompt && !mine.asking && !mine.failed) fetchPrompts(profile);
+  write($("taught"), recordings.length <= FIRST ? `${recordings.length} of ${FIRST} recorded` : `${recordings.length.toLocaleString("en")} recorded`);
+  Object.assign($("teach-progress"), { max: FIRST, value: recordings.length, hidden: recordings.length > FIRST });
+  write($("prompt-lead"), mine.failed && !prompt ? "No prompt came. Press Skip to ask again." : lead(prompt));
+  write($("prompt"), prompt?.text ?? "");
+  microphone.rest(mine.saved, Boolean(prompt));
+  enable($("hear-prompt"), Boolean(prompt));
+  enable($("play-last"), recordings.length > 0);
+  enable($("redo"), recordings.length > 0 && !microphone.busy);
+  enable($("skip"), !microphone.busy);
+  renderProgress(profile);
+
+  const retakes = recordings.length < FIRST ? [] : profile.review?.retakes ?? [];
+  $("retakes-part").hidden = !retakes.length;
+  fillList($("retakes"), retakes, (retake) => ({ text: retake.text, flag: whyRetake(retake), actions: { Record: () => ask(profile, retake) } }), profile.id);
+  $("recordings-part").hidden = !recordings.length;
+  $("find-recording").parentElement.hidden = recordings.length <= FIRST && !sought;
+  fillList($("recordings"), recordings.filter(({ text }) => holds(text, sought)).reverse(), (recording) => ({
+    id: recording.id, text: recording.text,
+    flag: recording.damaged ?? (recording.suspect && `Listen to this one: ${recording.suspect}`),
+    notes: [joined(when(recording.date), count(Math.round(10 * recording.seconds) / 10, "second"))],
+    actions: { Play: () => replay(profile, recording), Redo: () => redo(profile, recording), Delete: () => remove(profile, recording) },
+  }), `${profile.id} ${sought}`);
+  if (recordings.length >= FIRST) profile.refreshReview();
+}
+
+onPress($("play-last"), (profile) => replay(profile, profile.recordings.at(-1)));
+onPress($("redo"), (profile) => redo(profile, profile.recordings.at(-1)));
+onPress($("hear-prompt"), (profile) => say(memory(profile).prompt.text));
+onPress($("skip"), (profile) => {
+  const mine = memory(profile);
+  mine.skipped.add(mine.prompt?.shows);
+  mine.coming = mine.coming.filter(({ shows }) => !mine.skipped.has(shows));
+  Object.assign(mine, { prompt: mine.coming.shift(), failed: false, saved: "" });
+  redraw();
+  toTop();
 });
-addEventListener("hashchange", () => { if (location.hash !== "#teach") prompt = null; });
-changes.addEventListener("opened", () => {
-  prompt = null;
-  skipped.clear();
-  microphone.rest("");
-});
+addEventListener("hashchange", () => location.hash !== "#teach" && state.profile && startOver(memory(state.profile)));
 
 export default render;

@@ -1,0 +1,165 @@
+"""Say anything, and Teach past ten. The server's model cannot dictate, so these tests supply what dictation heard."""
+
+import pytest
+from playwright.sync_api import expect
+from voices import PHRASES, said
+
+DOUBTED = "I wood like a cup of sea."
+MEANT = "I would like a cup of tea."
+
+
+class Dictation:
+    def __init__(self, user, voice):
+        self.user, self.voice, self.coming, self.audio = user, voice, [], []
+        user.page.route("**/dictate?*", self._answer)
+        user.page.route(f"**/profiles/{voice.id}", self._allow)
+        user.page.route("**/undo", self._allow)
+
+    def _allow(self, route):
+        route.fulfill(json={**route.fetch().json(), "can_dictate": True, "dictation_needs": None})
+
+    def _answer(self, route):
+        self.audio.append(route.request.post_data_buffer)
+        answer = self.coming.pop(0)
+        route.fulfill(json=answer) if answer else route.abort()
+
+    def will_hear(self, text, doubts=None, others=()):
+        doubts = doubts or {}
+        words = [{"text": one, "doubtful": one in doubts, "alternatives": doubts.get(one, [])} for one in text.split()]
+        status = "recognized" if text else "no speech"
+        self.coming.append({"status": status, "text": text, "words": words, "alternatives": others})
+
+    def hears(self, text, button="Listen", **given):
+        self.will_hear(text, **given)
+        self.user.speak(text or "hm", len(self.audio), button)
+
+
+@pytest.fixture
+def dictation(user, taught):
+    return Dictation(user, taught())
+
+
+def copied(user):
+    user.press("Copy")
+    user.sees("Copied")
+    return user.page.evaluate("navigator.clipboard.readText()")
+
+
+def test_sentences_are_mended_build_a_message_and_teach_once_confirmed(user, dictation):
+    voice = dictation.voice
+    user.open(voice, "message")
+    doubts = {"wood": ["would", "could"], "sea.": ["seed.", "tea."]}
+    dictation.hears(DOUBTED, doubts=doubts, others=["I would like a cup of sea.", "I wood like cup of sea."])
+    expect(user.page.locator(".doubtful")).to_have_text(["wood", "sea."])
+    user.audit("message", "#dictate", "#words button", "#undo")
+    user.press("I would like …")
+    user.press("sea. (doubtful)")
+    user.audit("mend-word")
+    user.press("tea.")
+    assert len(voice.takes) == 10
+    user.press("That is what I said: learn it")
+    assert voice.takes[-1][1] == MEANT and voice.phrases == PHRASES
+
+    dictation.hears("With milk.")
+    dictation.hears("And no sugar.")
+    assert copied(user) == f"{MEANT} With milk. And no sugar." and len(voice.takes) == 11
+    user.press("Remove With milk.")
+    user.audit("message-whole", "#dictate", "#message", "#undo")
+    user.press("Full screen")
+    assert user.text("#large-text") == f"{MEANT} And no sugar."
+    user.press("Close")
+    user.press("Start a new one")
+    assert user.text("#message") == ""
+    user.press("Undo")
+    user.reload()
+    with user.page.expect_request("**/api/speech") as spoken:
+        user.press("Say aloud")
+    assert spoken.value.post_data_json == {"text": f"{MEANT} And no sugar."}
+
+
+def test_a_part_is_said_again_and_the_first_recording_teaches(user, dictation):
+    voice = dictation.voice
+    user.open(voice, "message")
+    dictation.hears("Please fall mom at hate.")
+    for word, way, again, result in [
+        ("fall", "Say this word again", "Call.", "Please call mom at hate."),
+        ("mom", "Say this word again", "Mum.", "Please call Mum at hate."),
+        ("at", "Say it again from here", "After eight", "Please call Mum after eight."),
+    ]:
+        user.press(word)
+        dictation.hears(again, way)
+        assert copied(user) == result
+    user.press("That is what I said: learn it")
+    assert voice.last_take_is(dictation.audio[0]) and voice.takes[-1][1] == result
+    user.press("Undo")
+    user.press("Undo")
+    assert copied(user) == "Please call Mum at hate." and len(voice.takes) == 10
+
+
+def test_one_switch_mends_a_doubtful_word_with_one_press(user, dictation, switch):
+    user.open(dictation.voice, "message", scan=True)
+    dictation.will_hear(DOUBTED, doubts={"wood": ["would"], "sea.": ["seed.", "tea."]})
+    switch.choose("Listen")
+    user.say(said(MEANT))
+    switch.choose("I would like …")
+    assert switch.presses == 2
+    switch.choose("sea. (doubtful)", "tea.", "That is what I said: learn it")
+    assert switch.presses == 7 and dictation.voice.takes[-1][1] == MEANT
+
+
+def test_a_lost_dictation_keeps_its_audio_and_silence_adds_nothing(user, dictation):
+    user.open(dictation.voice, "message")
+    dictation.hears("")
+    user.sees("No words were heard")
+    dictation.coming.append(None)
+    dictation.hears(MEANT)
+    user.sees("The server does not answer")
+    user.press("Try again with what I said")
+    assert copied(user) == MEANT and dictation.audio[1] == dictation.audio[2]
+
+
+def test_speak_offers_what_dictation_heard_when_no_phrase_was_said(user, dictation):
+    voice = dictation.voice
+    user.open(voice, "speak")
+    dictation.hears(MEANT)
+    assert user.text("#result") == "Not recognized"
+    user.audit("dictated")
+    user.press(f"“{MEANT}”")
+    assert user.text("#result") == voice.takes[-1][1] == MEANT and voice.phrases == PHRASES
+
+    dictation.hears("Open the window")
+    assert len(dictation.audio) == 1
+    user.press("Not on my list")
+    user.press("Nearly that: mend it")
+    expect(user.page.locator("#words button")).to_have_text(["Open", "the", "window"])
+
+
+def test_a_model_that_cannot_dictate_says_what_it_needs(user, untaught):
+    voice = untaught()
+    user.open(voice, "message")
+    user.sees(voice["dictation_needs"])
+    expect(user.page.locator("#dictate")).to_be_hidden()
+
+
+def test_teach_goes_on_past_ten_with_sentences_and_shows_its_progress(user, taught):
+    voice = taught()
+    user.open(voice, "teach")
+    progress = voice.call("GET", "/review")["progress"]
+    user.sees(
+        f"Of {progress['tested']} takes, each tried without having been learned, it got {progress['right']} right"
+    )
+
+
+def test_tuning_shows_its_progress_until_it_ends(user, taught):
+    voice, tuning = taught(), {"state": "waiting", "progress": 0, "detail": "Tuning starts when you pause."}
+    user.page.route("**/tuning", lambda route: route.fulfill(json=tuning))
+    user.page.route(f"**/{voice.id}", lambda route: route.fulfill(json={**route.fetch().json(), "tuning": tuning}))
+    user.page.clock.install()
+    user.open(voice, "teach")
+    tuning.update(state="running", progress=0.4, detail="Tuning.")
+    user.press("Tune now")
+    expect(user.page.get_by_role("progressbar", name="Tuning.")).to_have_attribute("value", "0.4")
+    tuning.update(state="done", detail="Tuned on 10 takes.")
+    user.page.clock.fast_forward(3000)
+    user.sees("Tuned on 10 takes.")
+    expect(user.page.locator("#tuning-progress")).to_be_hidden()
