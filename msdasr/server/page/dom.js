@@ -11,7 +11,7 @@ export const quoted = (texts, type = "conjunction") => new Intl.ListFormat("en",
 export const some = (texts, noun) => texts.length === 1 ? quoted(texts) : count(texts.length, noun);
 export const when = (date) => date ? DATES.format(new Date(date)) : "";
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
-export const holds = (text, sought) => text.toLowerCase().includes(sought.trim().toLowerCase());
+export const holds = (text, sought) => !sought || text.toLowerCase().includes(sought.trim().toLowerCase());
 export const toTop = () => document.querySelector("main").scrollTo(0, 0);
 
 export function make(tag, attributes, ...children) {
@@ -55,10 +55,12 @@ export function onPress(element, action) {
     if (working.has(profile) || element.getAttribute("aria-disabled") === "true") return;
     dispatchEvent(new Event("move"));
     working.add(profile);
+    element.ariaBusy = true;
     try {
       await actions.get(element)(profile);
     } finally {
       working.delete(profile);
+      element.ariaBusy = null;
     }
   });
 }

@@ -25,17 +25,16 @@ const memory = perProfile((profile) => ({
 const learned = new WeakSet();
 const wholeText = (profile) => memory(profile).sentences.map(textOf).join(" ");
 
+// Returns the way back.
 function set(profile, sentences, open) {
+  const before = { ...memory(profile) };
   Object.assign(memory(profile), { sentences, open });
   sessionStorage[storeOf(profile)] = JSON.stringify(sentences.map(textOf));
   redraw();
+  return () => set(profile, before.sentences, before.open);
 }
 
-function change(profile, text, sentences, open) {
-  const before = { ...memory(profile) };
-  undoable(profile, text, () => set(profile, before.sentences, before.open));
-  set(profile, sentences, open);
-}
+const change = (profile, text, sentences, open) => undoable(profile, text, set(profile, sentences, open));
 
 function replace(profile, old, sentence) {
   const { sentences } = memory(profile);
@@ -71,7 +70,7 @@ const microphone = recorder($("message-recorder"), "Working out what you said…
 
 // Words that have a capital inside one of the user's phrases, or a pronunciation of their own.
 function namesOf({ phrases, pronunciations }) {
-  return [...Object.keys(pronunciations), ...phrases.flatMap(({ text }) => text.match(/(?<=\p{L} )\p{Lu}[\p{L}'’]*/gu) ?? [])];
+  return [...Object.keys(pronunciations), ...phrases.flatMap(({ text }) => text.replace(/^\S+/, "").match(/\p{Lu}[\p{L}'’]*/gu) ?? [])];
 }
 
 // A sentence that is mended in part keeps its first recording, which holds all of it.
@@ -102,7 +101,10 @@ function confirm(profile, sentence) {
   suggest($("dictate"));
   toTop();
   return sentence.audio && saveTake(profile, sentence.audio, { text, listed: false }, `Learned “${text}”`, {
-    saved: () => learned.add(sentence),
+    saved() {
+      learned.add(sentence);
+      if (mine.open === sentence) mine.open = null;
+    },
     undone() {
       learned.delete(sentence);
       if (mine.sentences.includes(sentence)) mine.open = sentence;

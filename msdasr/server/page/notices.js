@@ -25,6 +25,7 @@ export function complain(error) {
   line.scrollIntoView({ block: "nearest" });
 }
 
+// If undoing takes something away, `undo` resolves to a function of the same kind, which puts it back.
 export function undoable(profile, text, undo, id) {
   steps.push({ profile, text, undo, id });
   redraw();
@@ -40,9 +41,11 @@ export function forget(ids) {
   redraw();
 }
 
-export async function revert(profile, change) {
-  await profile.send("POST", `/changes/${change.id}/undo`);
+export async function revert(profile, change, undone, redone) {
+  const { change: back } = await profile.send("POST", `/changes/${change.id}/undo`);
+  undone?.();
   forget([change.id]);
+  return back && (() => revert(profile, back, redone, undone));
 }
 
 // Tell of a change that the server made, and keep the way back.
@@ -54,9 +57,10 @@ export function changed(profile, change, text, next, options) {
 onPress($("undo"), async () => {
   const step = lastStep(), drop = () => { steps = steps.filter((other) => other !== step); };
   try {
-    await step.undo();
+    const redo = await step.undo();
     drop();
-    notify(`Undone: ${step.text}`);
+    const cancel = async () => undoable(step.profile, step.text, await redo());
+    notify(`Undone: ${step.text}`, redo ? { "Cancel the undo": cancel } : {}, { focus: false });
   } catch (error) {
     if (error.status === 404) drop();
     throw error;

@@ -32,10 +32,13 @@ function editPhrase(profile, phrase) {
 
 async function pronounce(profile, word, ways) {
   const known = Object.keys(profile.pronunciations).find((other) => other.toLowerCase() === word.toLowerCase());
-  const before = known ? profile.pronunciations[known] : [], set = (ways) => profile.send("PATCH", "", { pronunciations: { [known ?? word]: ways } });
-  await set(ways);
+  async function set(now, before) {
+    await profile.send("PATCH", "", { pronunciations: { [known ?? word]: now } });
+    return () => set(before, now);
+  }
+  const undo = await set(ways, known ? profile.pronunciations[known] : []);
   const text = ways.length ? `“${word}” is now said ${quoted(ways, "disjunction")}.` : `“${word}” is said as it is written again.`;
-  undoable(profile, text, () => set(before));
+  undoable(profile, text, undo);
   tell(profile, text);
 }
 

@@ -74,7 +74,6 @@ export function recorder(block, working, begin, { pause = (profile) => choices.m
   onPress(main, (profile) => void (busy ? onMain() : run(profile, begin(profile))));
   for (const type of ["hashchange", "leave"]) addEventListener(type, () => leave?.());
   return {
-    get busy() { return busy; },
     get isOn() { return leave !== null; },
     start: (profile, use) => busy || run(profile, use),
     rest(text, ready = true) {

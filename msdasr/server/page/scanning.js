@@ -13,7 +13,8 @@ const BLIND_CLICKS = 5; // a switch that sends clicks cannot aim at the offer
 let path = []; // the groups that have been entered
 let current = null, timer = 0, root = null, wasHeld = false, blindClicks = 0;
 
-const usable = (element) => element.getClientRects().length && !element.closest("[aria-disabled=true], [inert]");
+// The big button keeps its turn while it waits for the server, or the highlight would have gone past by then.
+const usable = (element) => element.getClientRects().length && !element.closest("[aria-disabled=true]:not(.main), [inert]");
 
 function stopsIn(parent) {
   return [...parent.children].flatMap((child) => {

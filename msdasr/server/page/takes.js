@@ -28,7 +28,7 @@ async function send(take, signal) {
     if (profile.recordings.every(({ id }) => id !== recording.id)) { // “my last take” cannot wait for the reload
       profile.update({ revision: profile.revision + 1, recordings: [...profile.recordings.filter(({ id }) => id !== query.replaces), recording] });
     }
-    if (change) undoable(profile, text, () => revert(profile, change).then(on.undone), change.id);
+    if (change) undoable(profile, text, () => revert(profile, change, on.undone, on.saved), change.id);
     on.saved();
     profile.reload();
   } catch (error) {

@@ -47,13 +47,12 @@ const microphone = recorder($("teach-recorder"), "Saving…", (profile) => {
     },
     undone() {
       mine.saved = "";
-      if (!microphone.busy) mine.prompt = prompt;
+      if (!microphone.isOn) mine.prompt = prompt;
     },
   }, signal);
 });
 
 export function ask(profile, prompt) {
-  if (microphone.busy) return;
   Object.assign(memory(profile), { prompt: promptOf(profile, prompt), saved: "" });
   location.hash = "teach";
   redraw();
@@ -79,7 +78,7 @@ function lead(prompt) {
 
 function render(profile) {
   const { recordings } = profile, mine = memory(profile), { prompt } = mine, sought = profile.drafts["find-recording"] ?? "";
-  if (prompt && !microphone.busy) Object.assign(prompt, promptOf(profile, prompt)); // its phrase may have been edited
+  if (prompt && !microphone.isOn) Object.assign(prompt, promptOf(profile, prompt)); // its phrase may have been edited
   if (!prompt && !mine.asking && !mine.failed) fetchPrompts(profile);
   write($("taught"), recordings.length <= FIRST ? `${recordings.length} of ${FIRST} recorded` : `${recordings.length.toLocaleString("en")} recorded`);
   Object.assign($("teach-progress"), { max: FIRST, value: recordings.length, hidden: recordings.length > FIRST });
@@ -88,8 +87,7 @@ function render(profile) {
   microphone.rest(mine.saved, Boolean(prompt));
   enable($("hear-prompt"), Boolean(prompt));
   enable($("play-last"), recordings.length > 0);
-  enable($("redo"), recordings.length > 0 && !microphone.busy);
-  enable($("skip"), !microphone.busy);
+  enable($("redo"), recordings.length > 0);
   renderProgress(profile);
 
   const retakes = recordings.length < FIRST ? [] : profile.review?.retakes ?? [];

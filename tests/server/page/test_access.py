@@ -29,6 +29,8 @@ def test_the_first_screen_offers_one_switch_and_it_can_type_anything(user, voice
     [voice] = voices()
     assert (voice["name"], voice.phrases) == ("Zoë", ["Hi, Jo."])
     expect(user.page.locator(".scanned")).to_have_text("Next: teach")
+    user.key("Space")
+    expect(user.page.locator(".scanned")).to_have_text("Record")
 
 
 def test_a_switch_that_clicks_can_turn_scanning_on_wherever_it_points(user):

@@ -73,6 +73,10 @@ def test_a_new_phrase_from_a_correction_goes_with_its_undo(user, taught):
     assert voice.phrases[-1] == voice.takes[-1][1] == "Bring a blanket"
     user.press("Undo")
     assert voice.phrases == PHRASES and len(voice.takes) == 10
+    user.press("Cancel the undo")
+    assert voice.phrases[-1] == voice.takes[-1][1] == user.text("#result") == "Bring a blanket"
+    user.press("Undo")
+    assert voice.phrases == PHRASES and len(voice.takes) == 10
 
 
 def test_export_delete_restore_erase_and_import(user, taught, voices, tmp_path):

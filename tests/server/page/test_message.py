@@ -93,7 +93,9 @@ def test_a_part_is_said_again_and_the_first_recording_teaches(user, dictation):
     assert voice.last_take_is(dictation.audio[0]) and voice.takes[-1][1] == result
     user.press("Undo")
     user.press("Undo")
-    assert copied(user) == "Please call Mum at hate." and len(voice.takes) == 10
+    assert user.text("#sentence") == "Please call Mum at hate." and len(voice.takes) == 10
+    user.press("Cancel the undo")
+    assert copied(user) == result
 
 
 def test_one_switch_mends_a_doubtful_word_with_one_press(user, dictation, switch):
