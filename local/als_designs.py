@@ -12,15 +12,15 @@ import scipy.fft
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression, lasso_path
+from sklearn.linear_model import lasso_path
 from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from msdasr import assessment
 from msdasr.assessment.extraction import by_speaker
 from msdasr.assessment.feature_sets import voiced_bands
+from msdasr.assessment.linear import LinearClassifier
 from msdasr.assessment.spectrum import spectrogram
 from msdasr.assessment.tasks import vowel_of
 from msdasr.assessment.validation import Validation
@@ -29,7 +29,6 @@ from msdasr.corpus.loading import load
 from msdasr.features.voicing import pitch
 
 GROUPS = ["control", "als"]
-WIDE = 200  # features, beyond which logistic regression stands in for LDA
 LASSO_FEATURES = 32
 
 
@@ -78,11 +77,6 @@ def feature_sets(corpus: Path, cache: Path) -> tuple[dict[str, np.ndarray], np.n
     }, voice.groups
 
 
-def linear(width: int) -> BaseEstimator:
-    shrunk = LinearDiscriminantAnalysis("lsqr", "auto", priors=[0.5, 0.5])
-    return make_pipeline(SimpleImputer(), StandardScaler(), shrunk if width < WIDE else LogisticRegression(C=0.01))
-
-
 class BestSet(ClassifierMixin, BaseEstimator):
     """The linear classifier on whichever block of columns validates best on the training speakers."""
 
@@ -92,8 +86,9 @@ class BestSet(ClassifierMixin, BaseEstimator):
     def fit(self, X: np.ndarray, y: np.ndarray) -> "BestSet":
         blocks = [slice(*pair) for pair in zip(self.edges, self.edges[1:], strict=False)]
         score = functools.partial(cross_val_score, y=y, scoring="balanced_accuracy")
-        self.block_ = max(blocks, key=lambda block: score(linear(block.stop - block.start), X[:, block]).mean())
-        self.model_ = linear(self.block_.stop - self.block_.start).fit(X[:, self.block_], y)
+        self.classes_ = np.unique(y)
+        self.block_ = max(blocks, key=lambda block: score(LinearClassifier(), X[:, block]).mean())
+        self.model_ = LinearClassifier().fit(X[:, self.block_], y)
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
@@ -131,7 +126,7 @@ def main() -> None:
     print("| features | values | the paper's SVM | linear |\n|---|--:|--:|--:|")
     for name, X in sets.items():
         svm = score(assessment.HierarchicalClassifier(GROUPS[0]), X)
-        print(f"| {name} | {X.shape[1]} | {svm} | {score(linear(X.shape[1]), X)} |", flush=True)
+        print(f"| {name} | {X.shape[1]} | {svm} | {score(LinearClassifier(), X)} |", flush=True)
     edges = tuple(np.cumsum([0, *(X.shape[1] for X in sets.values())]).tolist())
     print("The set chosen inside each training fold, linear:", score(BestSet(edges), np.hstack([*sets.values()])))
 

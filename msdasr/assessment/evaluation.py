@@ -13,6 +13,7 @@ from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from msdasr.assessment.accuracy import Accuracy, Score
 from msdasr.assessment.classifier import FIXED_C, FIXED_GAMMA, FIXED_SIZE, HierarchicalClassifier, SelectedSVM
 from msdasr.assessment.judgments import Judgment, perceptual_accuracy
+from msdasr.assessment.linear import LinearClassifier
 from msdasr.assessment.search import FOLDS
 from msdasr.assessment.speakers import REFERENCE, FeatureTable
 from msdasr.assessment.validation import REPEATS, Outcome, Validation
@@ -60,6 +61,7 @@ class Evaluation:
     selected: dict[str, dict[str, float]]  # SVM, then feature: percent of folds that chose it
     controls: dict[str, Control]
     permutation: Permutation | None
+    combined: Score | None = None  # the linear classifiers of all the feature sets, averaged
 
     @property
     def balanced_accuracy(self) -> float:
@@ -75,19 +77,23 @@ def evaluate(
     reference: str = REFERENCE,
     compare: Sequence[FeatureTable] = (),
     judgments: Sequence[Judgment] = (),
+    linear: bool = False,
     repeats: int = REPEATS,
     leave_one_out: bool = False,
     permutations: int = 0,
     seed: int = 0,
     jobs: int = 1,
 ) -> Evaluation:
-    """Cross-validate on ``table``. Each of ``compare`` adds a column of other features for the same speakers."""
+    """Cross-validate on ``table``. Each of ``compare`` adds a column of other features for the same speakers.
+
+    ``linear`` adds a row for a classifier that is not the paper's, and its result on all the columns together.
+    """
     sizes = table.group_sizes(reference)
     groups, y = list(sizes), table.groups
     others = {other.feature_set: _same_speakers(other, table) for other in compare}
     perceptual = perceptual_accuracy(judgments, table, groups) if judgments else None
     validation = Validation(repeats, leave_one_out, seed, jobs)
-    estimators = approaches(groups)
+    estimators = approaches(groups) | ({"linear": LinearClassifier()} if linear else {})
     outcomes = {
         features: {name: validation.run(model, X, y, f"{features}, {name}") for name, model in estimators.items()}
         for features, X in ({table.feature_set: table.values} | others).items()
@@ -121,7 +127,13 @@ def evaluate(
         selected=_selection_rates(main.fitted, table.names),
         controls=controls,
         permutation=permutation_test(table, groups, validation, permutations) if permutations else None,
+        combined=_combined([table.values, *others.values()], y, groups, validation) if linear and others else None,
     )
+
+
+def _combined(sets: Sequence[np.ndarray], y: np.ndarray, groups: Sequence[str], validation: Validation) -> Score:
+    splits = np.cumsum([X.shape[1] for X in sets])[:-1].tolist()
+    return validation.run(LinearClassifier(splits), np.hstack(sets), y, "all sets").accuracy(groups).balanced
 
 
 def approaches(groups: Sequence[str]) -> dict[str, BaseEstimator]:

@@ -19,8 +19,11 @@ def as_markdown(result: Evaluation, level: int = 1) -> str:
     judged = {"automatic": result.automatic} | ({"perceptual": result.perceptual} if result.perceptual else {})
     scores = zip(["balanced", groups[0], "patient", *groups[1:]], *map(_column, judged.values()), strict=True)
     counts = [[group, *(f"{count:.1f}" for count in row.values())] for group, row in result.confusion.items()]
+    combined = [Paragraph(f"The linear classifiers of all these sets, averaged: {result.combined}.")] * bool(
+        result.combined
+    )
     sections: dict[str, list[Part]] = {
-        "Table 1. Balanced accuracy in percent": [Table(["approach", *columns], approaches)],
+        "Table 1. Balanced accuracy in percent": [Table(["approach", *columns], approaches), *combined],
         "Table 2. Accuracy in percent": [Table(["speakers", *judged], list(scores))],
         "Controls": _controls(result),
         "Confusion matrix, in speakers": [Table(["true group", *(f"as {group}" for group in groups)], counts)],

@@ -80,6 +80,11 @@ def register(commands: argparse._SubParsersAction) -> None:
         help="add a column to Table 1: a feature set's name, or a feature table; may be repeated",
     )
     evaluate.add_argument(
+        "--linear",
+        action="store_true",
+        help="add a linear classifier to Table 1, and its average over the feature sets",
+    )
+    evaluate.add_argument(
         "--judgments", type=Path, metavar="TABLE", help="listeners' decisions, with columns judge, speaker and judgment"
     )
     evaluate.add_argument(
@@ -183,6 +188,7 @@ def _evaluate(args: argparse.Namespace) -> None:
         reference=args.reference_group,
         compare=[other_features(_data(args), other, jobs=args.nj) for other in args.compare],
         judgments=judgments,
+        linear=args.linear,
         repeats=args.repeats,
         leave_one_out=args.leave_one_out,
         permutations=args.permutations,

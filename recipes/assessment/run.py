@@ -50,6 +50,7 @@ def run(args: argparse.Namespace) -> None:
             assessment.features(table_file),
             reference=reference,
             compare=[assessment.features(clips, kind, jobs=args.nj) for kind in args.compare],
+            linear=args.linear,
             leave_one_out=by_severity,
             permutations=args.permutations,
             jobs=args.nj,
@@ -102,6 +103,7 @@ def parser() -> argparse.ArgumentParser:
     options.add_argument("--recognizer", default="mfcc", metavar="MODEL", help="for the sample report (default: mfcc)")
     options.add_argument("--reference-group", default=REFERENCE, metavar="NAME")
     options.add_argument("--compare", action="append", default=[], choices=FEATURE_SETS, help="add a feature set")
+    options.add_argument("--linear", action="store_true", help="add a linear classifier, and average it over the sets")
     options.add_argument("--features", default=HANDCRAFTED, choices=FEATURE_SETS, help="the main feature set")
     options.add_argument(
         "--permutations", type=int, default=99, metavar="N", help="shuffles of the labels (default: 99)"

@@ -120,3 +120,11 @@ def test_age_is_a_control_that_warns(clouds):
     assert result.controls["age and sex"].balanced.mean == 100 > result.balanced_accuracy + 15
     assert any("age and sex" in warning for warning in result.warnings)
     assert "age and sex" not in evaluate(table, repeats=1).controls
+
+
+def test_linear_classifiers_are_averaged_over_sets_that_each_know_one_group(clouds):
+    table = clouds(width=3)
+    first, second = (replace(table.with_columns([name]), feature_set=name) for name in ("x1", "x2"))
+    result = evaluate(first, compare=[second], linear=True, repeats=1)
+    assert result.combined.mean > 85 > 80 > result.approaches["x1"]["linear"].mean > 55
+    assert f"averaged: {result.combined}" in as_markdown(result)
