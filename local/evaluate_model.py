@@ -1,83 +1,113 @@
-"""The figures of the model card: a model as a user gets it, on both TORGO tasks and on Speech Commands.
+"""The figures of the model card: a model as a user gets it, on the four TORGO tasks and on Speech Commands.
 
 A model that was trained on TORGO has heard these speakers. Measure those with the experiment instead.
+Each sitting's results and each adapter are kept, so a run that is cut short goes on where it was.
 """
 
 import argparse
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from build_models import HELD_OUT_COMMAND_IDS
 
 from msdasr.corpus.read import read_corpus
-from msdasr.experiment.clips import StoredClip, corpus_clips
-from msdasr.experiment.plan import ALL, COMMANDS, WORDS, Sitting, sittings
+from msdasr.digests import file_digest
+from msdasr.experiment.outcomes import Clips, outcomes_of
+from msdasr.experiment.plan import ALL, COMMANDS, DICTATION, PHRASES, WORDS, Sitting, Training, tuned_sittings
+from msdasr.experiment.report_paper import number, p_value
 from msdasr.experiment.splits import make_tasks
-from msdasr.features.cache import FeatureCache
-from msdasr.models import load_models
+from msdasr.experiment.tuned import sit, tuned_on
+from msdasr.models import SHIPPED
 from msdasr.parallel import workers
-from msdasr.recognition.phrases import PhraseDecoder
-from msdasr.recognition.result import Result
+from msdasr.recognition.model import Model
+from msdasr.recognition.result import Alternative, Result
 from msdasr.settings import Protocol
-from msdasr.severity.model_set import ModelSet
+from msdasr.storage import write_text
 
-PROTOCOL = Protocol(sizes=(10, 100), draws=1, full=False)
-Heard = list[tuple[str, Result]]  # what was said, and the result with rejection on
-
-
-def hear(decoder: PhraseDecoder, clips: Sequence[StoredClip]) -> Heard:
-    return [(clip.text, decoder.decode(clip.clip(), reject=True, alternatives=1)) for clip in clips]
-
-
-def sit(models: ModelSet, clips: dict[str, StoredClip], sitting: Sitting) -> tuple[Heard, Heard, list[bool]]:
-    """The test clips, the other words, and whether each take was called suspect."""
-    takes, tests, others = ([clips[c.id] for c in some] for some in (sitting.enroll, sitting.test, sitting.other))
-    enrolled = models.enroll([take.take() for take in takes], lambda: [take.measures for take in takes])
-    decoder = PhraseDecoder(enrolled.model, sitting.vocabulary)
-    return hear(decoder, tests), hear(decoder, others), [take.id in enrolled.suspects for take in takes]
+TYPICAL = "typical"
+LISTS = [
+    f"{WORDS}-0",
+    f"{WORDS}-10",
+    f"{WORDS}-100",
+    f"{COMMANDS}-0",
+    f"{COMMANDS}-{ALL}",
+    f"{PHRASES}-{ALL}",
+    f"{TYPICAL}-0",
+]
+NETWORK = [f"{WORDS}-100+", f"{COMMANDS}-{ALL}+", f"{DICTATION}-0", f"{DICTATION}-{ALL}", f"{DICTATION}-{ALL}+"]
 
 
-def row(name: str, outcomes: Sequence[bool]) -> None:
-    print(f"| {name} | {100 * np.mean(outcomes):.1f} | {sum(outcomes)} of {len(outcomes)} |", flush=True)
+def planned(data: Path) -> list[Sitting]:
+    torgo = read_corpus(data / "torgo", need={"text", "speaker", "severity"})
+    sittings = list(tuned_sittings(make_tasks(data / "torgo", torgo), Protocol(sizes=(10, 100))))
+    sittings += [replace(sitting, n="0", enroll=(), other=()) for sitting in sittings if sitting.task == COMMANDS]
+    typical = read_corpus(data / "speech-commands")
+    said = [c for c in typical if c.columns["kind"] == "command" and c.speaker.startswith(HELD_OUT_COMMAND_IDS)]
+    noise = [replace(clip, text="") for clip in typical if clip.columns["kind"] == "noise"]
+    return [
+        *sittings,
+        Sitting(TYPICAL, "0", "", Training("", ()), (), said, tuple(sorted({c.text for c in said})), noise),
+    ]
 
 
-def wrong(heard: Heard) -> list[bool]:
-    return [not result.alternatives or result.alternatives[0].text != said for said, result in heard]
+def results(folder: Path, model: Model, sitting: Sitting) -> list[Result]:
+    path = folder / f"{sitting.speaker}-{sitting.task}-{sitting.n}-{model.adapter and model.adapter.digest}.json"
+    if not path.exists():
+        heard = [(r.status, r.confidence, "".join(a.text for a in r.alternatives)) for r in sit(model, sitting)]
+        write_text(path, json.dumps(heard))
+    return [Result("", status, sure, (Alternative(text, 0),)) for status, sure, text in json.loads(path.read_bytes())]
+
+
+def row(name: str, clips: Clips, speakers: Sequence[str], value=lambda clips: clips.wer, note: str = "") -> None:
+    groups = [*(clips.where(lambda o, s=s: o.speaker == s) for s in speakers), clips]
+    print(
+        f"| {name} | {' | '.join(number(value(g)) if g else '' for g in groups)} | {len(clips)} | {note} |", flush=True
+    )
+
+
+def share(test):
+    return lambda clips: 100 * len(clips.where(test)) / len(clips)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", help="a shipped model's name, a model file or a folder of models")
+    parser.add_argument("model", help="a shipped model's name, or a model file")
+    parser.add_argument("rows", nargs="*", metavar="TASK-N", help="with + to tune first (default: the model card's)")
     parser.add_argument("--data", type=Path, default=os.environ.get("MSDASR_DATA", "../shared/data"))
-    parser.add_argument("--cache", type=Path, default="exp/card", help="keeps the features for the next run")
+    parser.add_argument("--cache", type=Path, default="exp/card", help="delete it when the code has changed")
     args = parser.parse_args()
-    models = load_models(args.model)
-    torgo = read_corpus(args.data / "torgo", need={"text", "speaker", "severity"})
-    planned = list(sittings(make_tasks(args.data / "torgo", torgo, draws=1), PROTOCOL))
-    typical = read_corpus(args.data / "speech-commands")
-    noise = [replace(clip, text="") for clip in typical if clip.columns["kind"] == "noise"]
-    said = [c for c in typical if c.columns["kind"] == "command" and c.speaker.startswith(HELD_OUT_COMMAND_IDS)]
-    used = list({c.id: c for s in planned for c in (*s.enroll, *s.test, *s.other, *said, *noise)}.values())
-    with workers() as mapper:
-        clips, _ = corpus_clips(used, models.baseline.front_ends, (), mapper, FeatureCache(args.cache))
-        done = list(zip(planned, mapper(partial(sit, models, clips), planned), strict=True))
-
-    def pooled(task: str, n: str, part: int) -> list:
-        return [one for sitting, parts in done if (sitting.task, sitting.n) == (task, n) for one in parts[part]]
-
-    print(f"| {args.model} | % | clips |\n|---|---|---|")
-    for task, n in (WORDS, "0"), (WORDS, "10"), (WORDS, "100"), (COMMANDS, "0"), (COMMANDS, ALL):
-        row(f"WER on {task}, N = {n}", wrong(pooled(task, n, 0)))
-    row("commands accepted and right", [result.text == text for text, result in pooled(COMMANDS, ALL, 0)])
-    row("other words accepted", [bool(result.text) for _, result in pooled(COMMANDS, ALL, 1)])
-    row("takes called suspect, N = 100", pooled(WORDS, "100", 2))
-    decoder = PhraseDecoder(models.unadapted, sorted({clip.text for clip in said}))
-    row("WER on Speech Commands, speakers left out", wrong(hear(decoder, [clips[clip.id] for clip in said])))
-    row("noise clips that give a word", [bool(r.text) for _, r in hear(decoder, [clips[c.id] for c in noise])])
+    path = Path(args.model) if Path(args.model).is_file() else SHIPPED / f"{args.model}.msdasr"
+    model, sittings, done = Model.load(path), planned(args.data), dict[str, Clips]()
+    speakers = sorted({sitting.speaker for sitting in sittings} - {""})
+    print(f"| {args.model}, % | {' | '.join(speakers)} | all | clips | |\n|---{'|--:' * (len(speakers) + 2)}|---|")
+    for name in args.rows or LISTS + NETWORK * bool(model.adapter):
+        own = [sitting for sitting in sittings if f"{sitting.task}-{sitting.n}" == name.rstrip("+")]
+        adapters = [args.cache / "adapters" / f"{s.speaker}-{s.task}-{s.n}.msdasr" for s in own]
+        models = [
+            tuned_on(model, s.enroll, at) if name[-1] == "+" else model for s, at in zip(own, adapters, strict=True)
+        ]
+        with workers() as mapper:
+            heard = zip(own, mapper(partial(results, args.cache / file_digest(path)), models, own), strict=True)
+            clips = Clips(outcome for sitting, its in heard for outcome in outcomes_of(sitting, "", "", "", its))
+        done[name], other = clips.where(lambda o: o.listed), clips.where(lambda o: not o.listed)
+        note = ""
+        if name[-1] == "+" and (before := done.get(name[:-1])):
+            tests = {s: its.against(before) for s, its in done[name].by("speaker").items()}
+            note = "p against untuned: " + ", ".join(f"{s} {p_value(test.p)}" for s, test in tests.items())
+        row(f"{name}: WER", done[name], speakers, note=note)
+        if name == f"{COMMANDS}-{ALL}" and (typed := done.get(f"{COMMANDS}-0")):
+            later = done[name].where(lambda o: not o.same_session)
+            row("... recorded in another session", later, speakers)
+            ids = {outcome.utt for outcome in later}
+            row("... the same clips, only typed", Clips(o for o in typed if o.utt in ids), speakers)
+        if other:
+            row("... accepted and right", done[name], speakers, share(lambda o: o.accepted and not o.counts.errors))
+            row("... others accepted", other, speakers, share(lambda o: o.accepted))
+            row("... others that give a word without rejection", other, speakers, share(lambda o: bool(o.heard)))
 
 
 if __name__ == "__main__":

@@ -113,6 +113,7 @@ class Protocol:
     draws: int = 5
     folds: int = 0  # 0 leaves one speaker out
     full: bool = True  # else only the automatic system is run, on the two tasks
+    tuning: bool = False  # adds the systems that tune the network, and the phrases and dictation tasks
 
 
 FEW_WORDS = Policy(
@@ -181,6 +182,8 @@ def read_settings(*specs: str | Path) -> Settings:
         if scorer.stream and scorer.stream not in heads:
             raise UnknownChoiceError(f"scorers.{scorer.name}.stream", scorer.stream, heads)
         heads += [] if scorer.stream else [scorer.name]
+    if settings.protocol.tuning and not any(scorer.kind == "decoder" for scorer in settings.listed):
+        raise MsdasrError('protocol.tuning needs Whisper\'s decoder. Start from base = "whisper".')
     for own in settings.listed.values():
         _check_together(own)
     return settings

@@ -1,4 +1,4 @@
-"""Kim's sequence: global MLLR, MLLR over a regression tree, then MAP. The defaults are the paper's method exactly."""
+"""Kim's sequence: global MLLR, MLLR over a regression tree, then MAP. The defaults add nothing to the paper's."""
 
 import math
 from collections.abc import Sequence

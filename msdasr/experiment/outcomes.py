@@ -1,13 +1,15 @@
 """What each system made of each test clip, and the tables that hold it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from msdasr.corpus.table import write_table
+from msdasr.experiment.plan import Sitting
+from msdasr.recognition.result import Result
 from msdasr.scoring.significance import McNemar, mcnemar, wer_interval
-from msdasr.scoring.wer import Counts, pool
+from msdasr.scoring.wer import Counts, count_errors, pool
 
 AUTOMATIC = "automatic"
 
@@ -30,6 +32,25 @@ class Outcome:
     same_session: bool  # and in this clip's session
     confidence: float | None
     accepted: bool
+
+
+def outcomes_of(
+    sitting: Sitting, system: str, severity: str, classified: str, results: Sequence[Result]
+) -> Iterator[Outcome]:
+    """``results`` are of the test clips, and then of the other words if those were tried."""
+    enrolled = {(clip.text, clip.session) for clip in sitting.enroll}
+    texts = {text for text, _ in enrolled}
+    for index, (clip, result) in enumerate(zip((*sitting.test, *sitting.other), results, strict=False)):
+        heard = result.alternatives[0].text if result.alternatives else result.text
+        yield Outcome(
+            sitting.task, system, sitting.n, sitting.speaker, severity, classified,
+            clip.id, clip.session, clip.text, heard, count_errors(clip.text, heard),
+            listed=index < len(sitting.test),
+            enrolled=clip.text in texts,
+            same_session=(clip.text, clip.session) in enrolled,
+            confidence=result.confidence,
+            accepted=result.status == "recognized",
+        )  # fmt: skip
 
 
 class Clips(list[Outcome]):

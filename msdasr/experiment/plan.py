@@ -2,13 +2,13 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from msdasr.corpus.records import Utterance
 from msdasr.experiment.splits import Tasks
 from msdasr.settings import Protocol
 
-WORDS, COMMANDS = "words", "commands"
+WORDS, COMMANDS, PHRASES, DICTATION = "words", "commands", "phrases", "dictation"
 UNSEEN = "words-unseen"  # each half of the vocabulary, on models that never heard it
 PARTIAL = "commands-partial"  # only the first n commands are recorded; the rest are typed
 DRAW = "words-draw-"  # then 2, 3, ...: the words task with other enrollment words
@@ -70,6 +70,25 @@ def sittings(tasks: Tasks, protocol: Protocol) -> Iterator[Sitting]:
                 yield Sitting(COMMANDS, ALL, speaker, training, enroll, test, vocabulary, commands.other)
                 for n in PARTIAL_SIZES if protocol.full else ():
                     yield Sitting(PARTIAL, str(n), speaker, training, enroll[:n], test, vocabulary)
+
+
+def tuned_sittings(tasks: Tasks, protocol: Protocol) -> Iterator[Sitting]:
+    """Words at the least and greatest N, the commands, and the two tasks of sentences. Dictation has no vocabulary."""
+    each = sizes(tasks, protocol)
+    plain = sittings(tasks, replace(protocol, full=False))
+    wanted = {(WORDS, "0"), (WORDS, str(each[0])), (WORDS, str(each[-1])), (COMMANDS, ALL)}
+    yield from (sitting for sitting in plain if (sitting.task, sitting.n) in wanted)
+    for number, fold in enumerate(tasks.folds, 1):
+        training = Training(f"fold-{number}", fold.train_speakers)
+        for speaker in fold.test_speakers:
+            if roles := tasks.phrases.get(speaker):
+                vocabulary = tuple(sorted({clip.text for clip in (*roles["enroll"], *roles["test"])}))
+                yield Sitting(
+                    PHRASES, ALL, speaker, training, roles["enroll"], roles["test"], vocabulary, roles["other"]
+                )
+            if roles := tasks.dictation.get(speaker):
+                for n, count in {"0": 0, str(each[0]): each[0], str(each[-1]): each[-1], ALL: None}.items():
+                    yield Sitting(DICTATION, n, speaker, training, roles["enroll"][:count], roles["test"], ())
 
 
 def _halves(tasks: Tasks) -> list[frozenset[str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from msdasr.experiment import report_paper, report_use
+from msdasr.experiment import report_paper, report_tuning, report_use
 from msdasr.experiment.models import environment_note, severity_clips
 from msdasr.experiment.outcomes import AUTOMATIC, Results
 from msdasr.experiment.plan import ALL, COMMANDS, WORDS, sizes
@@ -29,6 +29,7 @@ def write_reports(setup: Setup, results: Results) -> None:
         parts += report_use.enrollment(results, each)
         parts += report_use.splits(results, each)
     parts += report_use.commands(results)
+    parts += report_tuning.tuning(results)
     parts += _limits(setup, results, each)
     title = "Severity-dependent adaptation: results" + " on synthetic speech" * synthetic
     write_text(setup.folder / "RESULTS.md", as_markdown(title, parts))

@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
@@ -57,6 +57,8 @@ class Tasks:
     words: dict[str, WordsTask]  # by speaker
     commands: dict[str, CommandsTask]  # by speaker; only those who repeat a word have one
     folds: tuple[Fold, ...]
+    phrases: Roles = field(default_factory=dict)  # these two come from task files alone
+    dictation: Roles = field(default_factory=dict)
 
 
 def make_tasks(
@@ -94,7 +96,10 @@ def make_tasks(
         for speaker, roles in sorted(commands.items())
         if roles["enroll"] and roles["test"]
     }
-    return Tasks(word_tasks, command_tasks, _folds(utterances, sorted({*word_tasks, *command_tasks}), folds, seed))
+    phrases = _read_roles(folder / "task-phrases.tsv", utterances, ("enroll", "test", "other"))
+    dictation = _read_roles(folder / "task-dictation.tsv", utterances, ("enroll", "test"))
+    tested = sorted({*word_tasks, *command_tasks})
+    return Tasks(word_tasks, command_tasks, _folds(utterances, tested, folds, seed), phrases, dictation)
 
 
 def _read_roles(path: Path, utterances: Sequence[Utterance], valid: tuple[str, ...]) -> Roles:

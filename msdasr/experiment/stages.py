@@ -12,7 +12,7 @@ from msdasr.corpus.kaldi_dir import write_kaldi_dir
 from msdasr.corpus.read import read_corpus
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
-from msdasr.experiment import models, systems
+from msdasr.experiment import models, systems, tuned
 from msdasr.experiment.outcomes import Results
 from msdasr.experiment.runner import STAMPS, Stage, claim, run_stages
 from msdasr.experiment.setup import Setup
@@ -37,6 +37,11 @@ def stages(setup: Setup) -> list[Stage]:
     lexicon = load_lexicon(s.lexicon).to_json()
     trainings = [(t.name, t.speakers, sorted(t.without_words)) for t in setup.trainings]
     plan = [(x.task, x.n, x.vocabulary, [c.id for c in (*x.enroll, *x.test, *x.other)]) for x in setup.sittings]
+    sentences = [
+        {role: [c.id for c in its] for role, its in roles.items() if its}
+        for task in (setup.tasks.phrases, setup.tasks.dictation)
+        for roles in task.values()
+    ]
     front_ends = [front_end.identity for front_end in s.front_ends]
     features = front_ends, augments(s), groups.speeds, groups.sentences
     base = (
@@ -67,7 +72,7 @@ def stages(setup: Setup) -> list[Stage]:
         stage("environment adaptation", models.adapt_environment, environment, [3], "environment"),
         stage("severity models", models.train_severity_models, severity, [4], "severity"),
         stage("severity classifier", models.classify, (s, plan), [5], "classifier", "models"),
-        stage("speaker adaptation", systems.adapt_speakers, setup.paper_settings, [6], "speakers"),
+        stage("speaker adaptation", _adapt_speakers, (setup.paper_settings, sentences), [6], "speakers"),
         stage("decoding and scoring", _score, (), [7], *RESULT_FILES),
     ]
 
@@ -155,9 +160,14 @@ def _features(setup: Setup) -> None:
         raise MsdasrError("No clip of the corpus can be used.")
 
 
+def _adapt_speakers(setup: Setup) -> None:
+    systems.adapt_speakers(setup)
+    tuned.tune_speakers(setup)
+
+
 def _score(setup: Setup) -> None:
     from msdasr.experiment.report import write_reports
 
-    results = Results(systems.decode(setup))
+    results = Results([*systems.decode(setup), *tuned.decode(setup)])
     results.write(setup.folder / "results.tsv", setup.folder / "clips.tsv")
     write_reports(setup, results)

@@ -8,7 +8,7 @@ from pathlib import Path
 from msdasr.digests import fingerprint
 from msdasr.experiment.clips import StoredClip
 from msdasr.experiment.models import DECISIONS
-from msdasr.experiment.outcomes import AUTOMATIC, Outcome
+from msdasr.experiment.outcomes import AUTOMATIC, Outcome, outcomes_of
 from msdasr.experiment.plan import COMMANDS, WORDS, Sitting
 from msdasr.experiment.setup import PAPER, Setup, load_model
 from msdasr.progress import progress
@@ -16,7 +16,6 @@ from msdasr.recognition.confidence import Calibration
 from msdasr.recognition.enrollment import enroll
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.recognition.result import NO_SPEECH, Result
-from msdasr.scoring.wer import count_errors
 from msdasr.settings import Settings
 from msdasr.severity.levels import INITIAL_MODEL, MILD, MODELS, UNIVERSAL
 
@@ -88,26 +87,12 @@ def decode(setup: Setup) -> list[Outcome]:
         key = run.voice.path(setup.folder), run.voice.settings, calibration, sitting.vocabulary, clips
         jobs.setdefault(key, []).append(run)
     decoded = progress(setup.mapper(_decode, *zip(*jobs, strict=True)), "Decoding", len(jobs))
-    outcomes = []
-    for shared, results in zip(jobs.values(), decoded, strict=True):
-        for run in shared:
-            sitting = run.sitting
-            enrolled = {(clip.text, clip.session) for clip in sitting.enroll}
-            texts = {text for text, _ in enrolled}
-            for index, (clip, result) in enumerate(zip((*sitting.test, *sitting.other), results, strict=False)):
-                heard = result.alternatives[0].text if result.alternatives else result.text
-                outcomes.append(
-                    Outcome(
-                        sitting.task, run.system, sitting.n, sitting.speaker, setup.levels[sitting.speaker], run.level,
-                        clip.id, clip.session, clip.text, heard, count_errors(clip.text, heard),
-                        listed=index < len(sitting.test),
-                        enrolled=clip.text in texts,
-                        same_session=(clip.text, clip.session) in enrolled,
-                        confidence=result.confidence,
-                        accepted=result.status == "recognized",
-                    )
-                )  # fmt: skip
-    return outcomes
+    return [
+        outcome
+        for shared, results in zip(jobs.values(), decoded, strict=True)
+        for run in shared
+        for outcome in outcomes_of(run.sitting, run.system, setup.levels[run.sitting.speaker], run.level, results)
+    ]
 
 
 def _decode(

@@ -8,6 +8,7 @@ from msdasr.audio import activity
 from msdasr.audio.samples import RATE
 from msdasr.errors import MsdasrError
 from msdasr.features.front_end import Clip
+from msdasr.progress import progress
 from msdasr.recognition.guide import Guidance, HmmGuide
 from msdasr.recognition.model import Model
 from msdasr.recognition.result import NO_SPEECH, Alternative, Result, Word
@@ -31,7 +32,10 @@ class Dictation:
 
     def transcribe(self, samples: np.ndarray, *, alternatives: int = BEAM) -> Result:
         """Audio of any length. Only what fits one window has alternatives besides the best."""
-        results = [self.decode(self.model.analyse(piece), alternatives=alternatives) for piece in _pieces(samples)]
+        results = [
+            self.decode(self.model.analyse(piece), alternatives=alternatives)
+            for piece in progress([*_pieces(samples)], "Dictation")
+        ]
         if len(heard := [result for result in results if result.text]) < 2:
             return heard[0] if heard else NO_SPEECH
         return _result(

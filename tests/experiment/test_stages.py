@@ -10,9 +10,11 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import soxr
+from tiny_whisper import write_whisper
 
 from msdasr.audio.samples import RATE, read_audio, write_wav
 from msdasr.cli import main
@@ -22,6 +24,7 @@ from msdasr.experiment import models
 from msdasr.experiment.demo import synthesize_demo
 from msdasr.experiment.setup import Setup
 from msdasr.experiment.splits import make_tasks
+from msdasr.experiment.tuned import SYSTEMS
 from msdasr.profiles.profile import Profile
 from msdasr.recognition import confidence
 from msdasr.settings import read_settings
@@ -261,6 +264,34 @@ def test_a_folder_with_someone_elses_files_is_left_alone(copy, capsys):
     assert main(copy.call()) == 1
     assert "Choose another --exp" in capsys.readouterr().err
     assert copy.read("models/mine") == b"keep"
+
+
+def test_tuning_adds_its_systems_and_learns_nothing_that_it_must_not(copy, capsys, monkeypatch):
+    """On a random network, with a stand-in for the slow descent that notes which audio it is given."""
+    write_whisper(copy.root)
+    network = f"lda_dim = 8\nkept_dim = 20\n[front_end]\nencoder = '{copy.root}'\nlayers = [2]\n"
+    protocol = "[scorers.mfcc]\nweight = 0\n[protocol]\nsizes = [5]\ndraws = 1\nfull = false\ntuning = true\n"
+    (copy.root / "tiny.toml").write_text(SETTINGS.replace("mfcc", "whisper").split("[groups]")[0] + network + protocol)
+    clips = [clip for clip in read_corpus(copy.root / "corpus") if clip.speaker in ("M01", "S01", "S02")]
+    own = [clip for clip in clips if clip.speaker == "S01"]
+    roles = {clip.id: "enroll" for clip in own[:6]} | {clip.id: "test" for clip in own[6:8]}
+    for task in "words", "commands", "dictation", "phrases":
+        write_table(copy.root / "corpus" / f"task-{task}.tsv", ("utt", "role"), roles.items())
+    ids, given = {read_audio(clip.path).tobytes(): clip.id for clip in clips}, []
+
+    def tune(name, start, takes, seed):
+        given.append({ids.get(samples.tobytes(), "") for samples, _ in takes})
+        return SimpleNamespace(adapter=start)
+
+    monkeypatch.setattr("msdasr.whisper.tuning.tune", tune)
+    copy.run(capsys)
+    universal, *personal = given
+    assert {name[:3] for name in universal} >= {"M01", "S02"}
+    assert universal.isdisjoint(clip.id for clip in own)
+    assert {frozenset(some) for some in personal} == {frozenset(list(roles)[:count]) for count in (5, 6)}
+    rows = {(row["task"], row["system"]) for row in read_table(copy.root / "exp" / "results.tsv")}
+    assert rows >= {(task, system) for task in ("words", "commands", "phrases", "dictation") for system in SYSTEMS}
+    assert "Tuning the network" in copy.read("RESULTS.md").decode()
 
 
 def test_korean(tmp_path, capsys):
