@@ -24,9 +24,11 @@ import soundfile
 from msdasr.audio.samples import RATE, wav_bytes, write_wav
 from msdasr.profiles.inputs import EVERYDAY, everyday
 from msdasr.profiles.profile import Profile
+from msdasr.profiles.prompts import SENTENCES
 from msdasr.text.espeak import speak
+from msdasr.text.phrases import read_phrases
 
-PARTS = ("start", "server", "phrases", "hour", "year")
+PARTS = ("start", "server", "phrases", "hour", "year", "dictation")
 COMMAND = [sys.executable, "-m", "msdasr"]
 PHRASES = everyday()
 LONG_LIST = 10_000
@@ -163,6 +165,23 @@ def bench_year(folder: Path, model: list[str]) -> None:
             report("prompts; review; memory", figures)
 
 
+def bench_dictation(folder: Path, model: list[str], clips: list[bytes]) -> None:
+    sentences = [wav_bytes(clip(text, 4.0)) for text in read_phrases(SENTENCES)[:20]]
+    with serving(folder, model) as (http, megabytes):
+        if not http.get("../voice").json()["can_dictate"]:
+            return
+        report("the first dictated sentence", f"{seconds(http.post, 'dictate', content=sentences[0]):.2f} s")
+        times = [seconds(http.post, "dictate", content=audio) for audio in sentences]
+        report("later 4 s sentences; the server's memory", f"{percentiles(times)}; {megabytes():.0f} MB")
+        start, times = time.perf_counter(), []
+        http.post("tuning").raise_for_status()
+        while http.get("tuning").json()["state"] == "running":
+            times += answers(http, clips, 1)
+            time.sleep(2)
+        took = f"{time.perf_counter() - start:.0f} s"
+        report("tuning on ten words in the background; answers meanwhile", f"{took}; {percentiles(times)}")
+
+
 def bench_hour(folder: Path) -> None:
     slots = [clip(text, SLOT_SECONDS) for text in PHRASES]
     with soundfile.SoundFile(folder / "hour.wav", "w", RATE, 1) as file:
@@ -191,6 +210,7 @@ def main() -> None:
         clips = [(folder / "tests" / f"{at}.wav").read_bytes() for at in range(len(PHRASES))]
         # This also compiles the kernels and fetches any weights, outside every timing.
         process("adapt", folder / "takes", "-o", folder / "profiles" / "voice", "--words", EVERYDAY, *model)
+        Profile(folder / "profiles" / "voice").configure(tune=False)
         print(f"| model {args.model or 'default'}, load average {os.getloadavg()[0]:.1f} | |\n|---|---|")
         if "start" in args.only:
             bench_start(folder, model)
@@ -201,6 +221,9 @@ def main() -> None:
         if "year" in args.only:
             shutil.copytree(folder / "profiles", folder / "year" / "profiles")
             bench_year(folder / "year", model)
+        if "dictation" in args.only:
+            shutil.copytree(folder / "profiles", folder / "dictation" / "profiles")
+            bench_dictation(folder / "dictation", model, clips)
         if "phrases" in args.only:
             bench_phrases(folder, model, clips)
 

@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msdasr.audio.samples import RATE, AudioError
+from msdasr.audio.samples import MAX_SECONDS, RATE, AudioError
 from msdasr.corpus.loading import load
 from msdasr.corpus.read import read_corpus
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
-from msdasr.features.front_end import Clip
 from msdasr.problems import listing
-from msdasr.profiles import lines
+from msdasr.profiles import lines, tuning
 from msdasr.profiles.folder import Folder
 from msdasr.profiles.inputs import EVERYDAY, Audio, Phrases, Place, as_lines, as_models, as_samples
 from msdasr.profiles.manifest import MAX_RECORDINGS, checked_wait
 from msdasr.profiles.profile import Profile, check_speech
 from msdasr.progress import log, progress
+from msdasr.recognition.dictation import Dictation
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.recognition.result import Alternative, Result
@@ -28,7 +28,9 @@ from msdasr.text.normalize import normalize
 from msdasr.text.phrases import Phrase, Reader, Vocabulary, find_phrase
 from msdasr.text.readings import plain
 
-Decode = Callable[[Clip, bool, int], Result]
+MAX_DICTATION_SECONDS = 3600.0
+
+Decode = Callable[[np.ndarray, bool, int], Result]  # samples, whether to reject, and how many alternatives
 
 
 class _Ready(NamedTuple):
@@ -38,11 +40,12 @@ class _Ready(NamedTuple):
 
 
 class Recognizer:
-    """Tells which phrase a clip holds. Threads may share one, and it follows every change to its profile.
+    """Tells what a clip holds. Threads may share one, and it follows every change to its profile.
 
     Give a ``model`` (a shipped model's name, a model file, or an experiment's ``models`` folder) or a ``profile``.
     What may be said is one of ``phrases``, any sequence of the phrases in ``loop``, or what the ARPA file ``lm``
-    allows. The default is the profile's phrases or, without a profile, a list of everyday ones.
+    allows. The default is the profile's phrases or, without a profile, a list of everyday ones. With ``dictate`` it is
+    any English, and ``phrases`` and the profile's own names and phrases are only favoured.
     """
 
     def __init__(
@@ -53,25 +56,29 @@ class Recognizer:
         phrases: Phrases | None = None,
         loop: Phrases | None = None,
         lm: Place | None = None,
+        dictate: bool = False,
         reject: bool = False,
     ) -> None:
         if model is not None and profile is not None:
             raise MsdasrError("A profile holds its own model. Give a model or a profile, not both.")
         if sum(choice is not None for choice in (phrases, loop, lm)) > 1:
             raise MsdasrError("Give only one of phrases, loop and lm.")
-        self.reject = reject
+        if dictate and (loop is not None or lm is not None):
+            raise MsdasrError("Dictation takes any English, so it has no loop or lm.")
+        self.reject, self._dictate = reject, dictate
+        self.max_seconds = MAX_DICTATION_SECONDS if dictate else MAX_SECONDS
         self._loop, self._lm = loop is not None, lm
         self._check_rejection(reject)
         self.profile = profile if profile is None or isinstance(profile, Profile) else Profile(profile)
         self._source = self.profile or (model if isinstance(model, Model) else as_models(model)[0].unadapted)
         given = loop if phrases is None else phrases
-        if given is None and self.profile is None and lm is None:
+        if given is None and self.profile is None and lm is None and not dictate:
             given = EVERYDAY
         self._given = None if given is None else lines.usable(*as_lines(given), self._reader(self._model()))
         self._lock = threading.Lock()
         self._ready: _Ready | None = None
         ready = self._current()
-        if alike := lines.same_sounding(ready.phrases, self._reader(ready.model)):
+        if not dictate and (alike := lines.same_sounding(ready.phrases, self._reader(ready.model))):
             groups = listing([" = ".join(group) for group in alike])
             log.warning(f"These sound the same, so they cannot be told apart: {groups}.")
 
@@ -94,12 +101,14 @@ class Recognizer:
         self._check_rejection(reject)
         if alternatives < 0:
             raise MsdasrError("The number of alternatives cannot be negative.")
-        model, _, decode = self._current()
-        return decode(model.analyse(as_samples(audio, rate)), self.reject if reject is None else reject, alternatives)
+        samples = as_samples(audio, rate, self.max_seconds)
+        return self._current().decode(samples, self.reject if reject is None else reject, alternatives)
 
     def _check_rejection(self, reject: bool | None) -> None:
         if reject and (self._loop or self._lm is not None):
             raise MsdasrError("Rejection needs a list of phrases: a loop or an n-gram model gives no confidence.")
+        if reject and self._dictate:
+            raise MsdasrError("Rejection needs a list of phrases. Dictation marks its doubtful words instead.")
 
     def _model(self) -> Model:
         return self._source.model if isinstance(self._source, Profile) else self._source
@@ -113,7 +122,10 @@ class Recognizer:
             phrases = self._given or (self.profile.manifest.phrases if self.profile and self._lm is None else ())
             ready = self._ready
             if ready is None or ready.model is not model or (ready.phrases is not phrases and ready.phrases != phrases):
-                if self._loop or self._lm is not None:
+                if self._dictate:
+                    own = self.profile.own_words if self.profile else []
+                    decode = _dictation(model, [*own, *(phrase.text for phrase in self._given or ())])
+                elif self._loop or self._lm is not None:
                     decode = _sequence_decoder(model, phrases, self._reader(model), self._lm)
                 else:
                     decode = _phrase_decoder(model, Vocabulary(phrases, self._reader(model)))
@@ -126,9 +138,9 @@ def _phrase_decoder(model: Model, words: Vocabulary) -> Decode:
         raise MsdasrError("The profile has no phrases yet. Add some first.")
     decoder = PhraseDecoder(model, words.readings)
 
-    def decode(clip: Clip, reject: bool, count: int) -> Result:
+    def decode(samples: np.ndarray, reject: bool, count: int) -> Result:
         """A phrase is followed by those that read as it does, with its confidence."""
-        result = decoder.decode(clip, reject=reject, alternatives=count)
+        result = decoder.decode(model.analyse(samples), reject=reject, alternatives=count)
         shown = [
             Alternative(text, other.confidence)
             for other in result.alternatives
@@ -137,6 +149,11 @@ def _phrase_decoder(model: Model, words: Vocabulary) -> Decode:
         return replace(result, alternatives=tuple(shown[:count]))
 
     return decode
+
+
+def _dictation(model: Model, favoured: Sequence[str]) -> Decode:
+    dictation = Dictation(model, favoured)
+    return lambda samples, _reject, count: dictation.transcribe(samples, alternatives=count)
 
 
 def _sequence_decoder(model: Model, phrases: Sequence[Phrase], read: Reader, lm: Place | None) -> Decode:
@@ -150,8 +167,8 @@ def _sequence_decoder(model: Model, phrases: Sequence[Phrase], read: Reader, lm:
     typed = {way: phrase.text for phrase in reversed(phrases) for way in as_written(phrase)}
     decoder = SequenceDecoder.from_arpa(model, Path(lm)) if lm else SequenceDecoder.from_loop(model, list(typed)[::-1])
 
-    def decode(clip: Clip, _reject: bool, _count: int) -> Result:
-        result = decoder.decode(clip)
+    def decode(samples: np.ndarray, _reject: bool, _count: int) -> Result:
+        result = decoder.decode(model.analyse(samples))
         return replace(result, text=typed.get(result.text, result.text))
 
     return decode
@@ -165,20 +182,24 @@ def adapt(
     phrases: Phrases | None = None,
     num_words: int | None = None,
     wait: float | None = None,
+    tune: bool = False,
     allow_pipes: bool = False,
     jobs: int | None = None,
 ) -> Profile:
     """Make a profile from the first ``num_words`` clips of ``data`` (default: all), or add them to one that exists.
 
     ``data`` is a folder of recordings that are named by what was said, a table, or a Kaldi data directory. Clips that
-    cannot be used are left out with a warning. Given a ``model``, a profile that exists is rebuilt on it.
+    cannot be used are left out with a warning. Given a ``model``, a profile that exists is rebuilt on it. ``tune``
+    then tunes the network too, which takes minutes.
     """
     folder = Folder(Path(profile))
     folder.check_free()
     existed = folder.exists()
     wait = None if wait is None else checked_wait(wait)
-    read = Profile(profile).reader if existed and model is None else Reader(as_models(model)[0].baseline.lexicon)
-    given = [] if phrases is None else lines.usable(*as_lines(phrases), read)
+    initial = (Profile(profile).base if existed and model is None else as_models(model)[0]).unadapted
+    if tune and (reason := tuning.obstacle(initial)):
+        raise MsdasrError(reason)
+    given = [] if phrases is None else lines.usable(*as_lines(phrases), Reader(initial.lexicon))
     known = [*(folder.manifest.phrases if existed else ()), *given]
     clips = [] if data is None else _read_clips(Path(data), num_words, allow_pipes, known)
     if not (existed or clips or given):
@@ -200,6 +221,10 @@ def adapt(
         if (repeats := before + len(clips) - len(result.recordings)) > 0:
             log.info(f"Clips whose audio the profile already holds, and which count once: {repeats}.")
     result.voice.learn(jobs)
+    if tune and not result.tune(jobs=jobs):
+        log.warning(
+            "Tuning did no better on the recordings that it held out, so the voice stays as it was. Record more."
+        )
     return Profile(profile)
 
 

@@ -23,6 +23,13 @@ def ticks(what: str, total: int) -> Iterator[Callable[[], None]]:
         yield bar.update
 
 
+@contextmanager
+def share_done(what: str) -> Iterator[Callable[[float], None]]:
+    """The same bar, set by calling what this yields with a share from 0 to 1."""
+    with _bar(None, what, 100) as bar:
+        yield lambda share: bar.update(int(100 * share) - bar.n)
+
+
 def _bar(items: Iterable[T] | None, what: str, total: int | None) -> Any:
     from tqdm import tqdm
 

@@ -33,9 +33,32 @@ def wav(samples):
     return file.getvalue()
 
 
-def enrolled(folder):
+def enrolled(folder, model="mfcc"):
     from msdasr.profiles.profile import Profile
 
-    profile = Profile.create(folder, model="mfcc")
+    profile = Profile.create(folder, model=model)
     profile.learn_all((text, said(text, take)) for take in (0, 1) for text in PHRASES)
     return profile
+
+
+def dictating_model(folder, *, deaf=True):
+    """The file of the MFCC model with a tiny random Whisper. To a ``deaf`` one all tokens are alike, so that the HMM
+    and the favoured words decide what is written."""
+    from dataclasses import replace
+
+    from safetensors.numpy import save_file
+    from tiny_whisper import write_whisper
+
+    from msdasr.features.front_end import FrontEnd
+    from msdasr.models import load_models
+    from msdasr.recognition.scorers.decoder import DecoderScorer
+    from msdasr.settings import ScorerSettings
+
+    folder.mkdir(parents=True, exist_ok=True)
+    weights = write_whisper(folder)
+    weights["decoder.embed_tokens.weight"] *= not deaf
+    save_file({f"model.{name}": value.astype("f") for name, value in weights.items()}, folder / "model.safetensors")
+    mfcc, front_end = load_models("mfcc").baseline, FrontEnd("encoder", encoder=str(folder), layers=(2,))
+    decoder = DecoderScorer(ScorerSettings("decoder", "decoder", 0.1), front_end)
+    replace(mfcc, scorers=(*mfcc.scorers, decoder)).save(folder / "tiny.msdasr")
+    return folder / "tiny.msdasr"

@@ -25,6 +25,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--num-words", metavar="N", type=_count, help="use only the first N clips")
     parser.add_argument("--words", metavar="FILE", type=Path, help="more phrases, one a line; they need no recording")
     parser.add_argument("--wait", metavar="SECONDS", type=float, help="the quiet that ends a phrase in live use")
+    parser.add_argument("--tune", action="store_true", help="then tune the network to the voice, which takes minutes")
     add_pipes(parser)
     add_jobs(parser, cluster=False)
     parser.set_defaults(run=run)
@@ -40,6 +41,7 @@ def run(args: argparse.Namespace) -> None:
         phrases=args.words,
         num_words=args.num_words,
         wait=args.wait,
+        tune=args.tune,
         allow_pipes=args.allow_pipes,
         jobs=args.nj,
     )
@@ -67,6 +69,11 @@ def _report(profile: "Profile", folder: Path) -> None:
     if manifest.teaching:
         simpler = "" if manifest.transform == "full" else ", a simpler one than more speech would allow"
         log.info(f"Transform of the voice: {manifest.transform}{simpler}.")
+    if manifest.tuning and manifest.adapter:
+        log.info(f"The network is tuned on {len(manifest.tuning.labels)} of the recordings.")
+    if (tried := found.trials.progress).tested:
+        counts = f"{tried.right} of {tried.tested} are recognized, against {tried.right_untaught} with no teaching"
+        log.info(f"Of takes that were held out, {counts}.")
     for item, why in found.suspects:
         log.warning(f"Listen to {item.name or item.id}, which may not be '{item.shown}': {why}")
     if found.same:
@@ -75,6 +82,6 @@ def _report(profile: "Profile", folder: Path) -> None:
         log.info(
             f"Easily confused, being one sound apart: {listing([' / '.join(group) for group in found.close], 10)}."
         )
-    if found.mistaken:
-        pairs = [f"{text} (heard as {heard})" for text, heard in found.mistaken.items()]
+    if found.trials.mistaken:
+        pairs = [f"{text} (heard as {heard})" for text, heard in found.trials.mistaken.items()]
         log.info(f"Another take of these would help most: {listing(pairs, 10)}.")

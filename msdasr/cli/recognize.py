@@ -42,6 +42,7 @@ def register(commands: Commands) -> None:
     grammar.add_argument("--words", metavar="FILE", type=Path, help=what)
     grammar.add_argument("--loop", metavar="FILE", type=Path, help="any sequence of these phrases")
     grammar.add_argument("--lm", metavar="ARPA", type=Path, help="what this n-gram model allows")
+    parser.add_argument("--dictate", action="store_true", help="any English; phrases and names are only favoured")
     what = "give no words when unsure (default: only with --mic)"
     parser.add_argument("--reject", action=argparse.BooleanOptionalAction, help=what)
     parser.add_argument("--json", action="store_true", help="print an object a line, with confidence and alternatives")
@@ -65,6 +66,8 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
         parser.error("--wait needs --mic or --split")
     if args.reject and (args.loop or args.lm):
         parser.error("--reject needs a list of phrases: --loop and --lm give no confidence")
+    if args.dictate and (args.reject or args.loop or args.lm):
+        parser.error("--dictate takes any English, so it goes with none of --reject, --loop and --lm")
 
     from msdasr.parallel import workers
     from msdasr.profiles.manifest import DEFAULT_WAIT, checked_wait
@@ -72,6 +75,7 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
     clips = _clips(args.inputs, args.allow_pipes)
     recognizer = _recognizer(args)
     recognize = partial(recognizer.recognize, alternatives=5 if args.json else 0)
+    of_clip = partial(_of_clip, recognize, recognizer.max_seconds)
     usual = recognizer.profile.manifest.wait if recognizer.profile else DEFAULT_WAIT
     wait = usual if args.wait is None else checked_wait(args.wait)
     if args.mic:
@@ -79,16 +83,16 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
         from msdasr.live.microphone import microphone
 
         with suppress(KeyboardInterrupt), closing(microphone(args.device)) as blocks:
-            _show((_of_segment(recognize, "mic", segment) for segment in utterances(blocks, wait)), args.json)
+            _show((_of_segment(recognize, "mic", segment) for segment in utterances(blocks, wait)), args)
         return 0
     if len(clips) == 1 and not args.split:
-        return _show([_of_clip(recognize, clips[0])], args.json)  # outside a worker, an encoder may use every core
+        return _show([of_clip(clips[0])], args)  # outside a worker, an encoder may use every core
     with workers(args.nj) as mapper:
         if args.split:
             rows = mapper(operator.call, (job for clip in clips for job in _split(recognize, clip, wait)))
         else:
-            rows = mapper(partial(_of_clip, recognize), clips)
-        return _show(progress(rows, "Recognizing", None if args.split else len(clips)), args.json)
+            rows = mapper(of_clip, clips)
+        return _show(progress(rows, "Recognizing", None if args.split else len(clips)), args)
 
 
 def _recognizer(args: argparse.Namespace) -> "Recognizer":
@@ -98,30 +102,39 @@ def _recognizer(args: argparse.Namespace) -> "Recognizer":
     try:
         from msdasr.api import Recognizer
 
-        reject = (args.mic and not (args.loop or args.lm)) if args.reject is None else args.reject
+        reject = (args.mic and not (args.loop or args.lm or args.dictate)) if args.reject is None else args.reject
         recognizer = Recognizer(
-            args.model, profile=args.profile, phrases=args.words, loop=args.loop, lm=args.lm, reject=reject
+            args.model,
+            profile=args.profile,
+            phrases=args.words,
+            loop=args.loop,
+            lm=args.lm,
+            dictate=args.dictate,
+            reject=reject,
         )
     finally:
         gc.enable()
-    if not (args.profile or args.words or args.loop or args.lm):
+    if not (args.profile or args.words or args.loop or args.lm or args.dictate):
         log.info(
             f"Choosing among {len(recognizer.phrases)} everyday phrases, such as 'yes', 'water' and 'help me'."
-            " Give your own with --words or --profile."
+            " Give your own with --words or --profile, or pass --dictate."
         )
     return recognizer
 
 
-def _show(rows: Iterable[Row], as_json: bool) -> int:
+def _show(rows: Iterable[Row], args: argparse.Namespace) -> int:
     """Print the rows. The exit status is 1 only if none could be read."""
-    from msdasr.text.readings import plain
+    from msdasr.text.readings import plain, readings
 
     shown = unreadable = 0
     for row in rows:
         if "error" in row:
             log.warning(row["error"])
         shown, unreadable = shown + 1, unreadable + ("error" in row)
-        print(json.dumps(row) if as_json else f"{row['id']} {plain(row['text']) or row['text']}".rstrip(), flush=True)
+        words = "".join(readings(row["text"])[:1]) if args.dictate else plain(row["text"]) or row["text"]
+        if not args.dictate:
+            row.pop("words", None)
+        print(json.dumps(row) if args.json else f"{row['id']} {words}".rstrip(), flush=True)
     if unreadable and shown > 1:
         log.warning(f"{unreadable} of {shown} clips could not be read, and have no words.")
     return int(unreadable == shown > 0)
@@ -144,12 +157,12 @@ def _clips(inputs: list[Path], allow_pipes: bool) -> "list[Utterance]":
     return read_corpus(inputs[0], allow_pipes=allow_pipes)
 
 
-def _of_clip(recognize: Recognize, clip: "Utterance") -> Row:
+def _of_clip(recognize: Recognize, max_seconds: float, clip: "Utterance") -> Row:
     from msdasr.audio.samples import AudioError
     from msdasr.corpus.loading import load
 
     try:
-        samples = load(clip)
+        samples = load(clip, max_seconds=max_seconds)
     except AudioError as error:
         return _unreadable(clip.id, f"{error} --split does that." if "Cut it" in error.reason else str(error))
     return {"id": clip.id, **asdict(recognize(samples))}

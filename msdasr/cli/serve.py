@@ -25,6 +25,7 @@ def register(commands: Commands) -> None:
     wyoming.add_argument("--wyoming", metavar="PROFILE", help="offer this profile over Wyoming, which has no password")
     wyoming.add_argument("--wyoming-host", metavar="HOST", default="127.0.0.1", help="default: 127.0.0.1")
     wyoming.add_argument("--wyoming-port", metavar="PORT", type=_port, default=10300, help="default: 10300")
+    wyoming.add_argument("--wyoming-dictate", action="store_true", help="any English, and not only its phrases")
     parser.set_defaults(run=partial(run, parser))
 
 
@@ -33,6 +34,8 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
         parser.error("--cert and --key go together")
     if args.cert and args.tablet:
         parser.error("--tablet makes its own certificate; with --cert, give --host")
+    if args.wyoming_dictate and not args.wyoming:
+        parser.error("--wyoming-dictate needs --wyoming")
 
     import platformdirs
 
@@ -43,7 +46,9 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
     store = Store(args.profiles or platformdirs.user_data_path("msdasr", appauthor=False) / "profiles", args.model)
     host = args.host or ("0.0.0.0" if args.tablet else "127.0.0.1")
     certificate = tablet_certificate(store, host) if args.tablet else args.cert and Certificate(args.cert, args.key)
-    wyoming = Wyoming(args.wyoming, args.wyoming_host, args.wyoming_port) if args.wyoming else None
+    wyoming = (
+        Wyoming(args.wyoming, args.wyoming_host, args.wyoming_port, args.wyoming_dictate) if args.wyoming else None
+    )
     with suppress(KeyboardInterrupt):
         serve(store, host, args.port, certificate=certificate, wyoming=wyoming, browser=args.open)
 

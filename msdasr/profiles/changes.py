@@ -76,6 +76,8 @@ def erased(manifest: Manifest, items: Items) -> Manifest:
     """With no trace of these, in the lists or in any change."""
     kept = Items(manifest.phrases, manifest.recordings).less(items)
     history = [replace(c, before=c.before.less(items), after=c.after.less(items)) for c in manifest.changes]
+    if manifest.tuning and any(item.id in manifest.tuning.labels for item in items.recordings):
+        manifest = replace(manifest, tuning=None, tuning_tried=())
     return replace(
         manifest,
         phrases=kept.phrases,

@@ -4,6 +4,7 @@
     profile.spare.json    a copy, from which it is mended
     recordings/ID.wav     16 kHz mono, each with its text and date as they were when it was made
     base-ID/              a copy of the model that the profile was built on
+    adapter-ID.msdasr     what tuning has changed in its network
     voice-ID.msdasr       that model, enrolled on the recordings
     features/ID/          a cache of each recording's features
 
@@ -159,6 +160,7 @@ class Folder:
     def _sweep(self) -> None:
         """Delete models that are no longer current, and what a failed change left."""
         manifest = self.manifest
+        current = manifest.base, manifest.voice, manifest.tuning and manifest.tuning.adapter
         for path in list(self.path.iterdir()):
             if path.name.startswith(_UNSETTLED):
                 if (key := path.name.removeprefix(_UNSETTLED)) not in manifest.audio:
@@ -166,7 +168,7 @@ class Folder:
                     for scratch in self.path.glob("recordings/.*.part*"):
                         scratch.unlink()
                 path.unlink()
-            elif (match := _DERIVED.fullmatch(path.name)) and match[1] not in (manifest.base, manifest.voice):
+            elif (match := _DERIVED.fullmatch(path.name)) and match[1] not in current:
                 _remove(path)
         shutil.rmtree(self.path / "cache", ignore_errors=True)  # where format 1 kept features
 
@@ -180,7 +182,7 @@ class Folder:
                 raise damage from None
             manifest = Manifest(printable(self.path.name), model="unknown", voice=new_id())
         if bases and not (self.path / f"base-{manifest.base}").is_dir():
-            manifest = replace(manifest, base=bases[-1].name.removeprefix("base-"), voice=new_id())
+            manifest = replace(manifest, base=bases[-1].name.removeprefix("base-"), voice=new_id(), tuning=None)
         unlisted = (path for path in self._audio_files() if path.stem not in manifest.audio)
         found = [_described(path) for path in unlisted if not (self.path / f"{_UNSETTLED}{path.stem}").exists()]
         found.sort(key=lambda item: item.date)

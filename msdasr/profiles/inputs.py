@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from msdasr.audio.samples import RATE, conform, read_audio
+from msdasr.audio.samples import MAX_SECONDS, RATE, conform, read_audio
 from msdasr.models import DEFAULT, load_models
 from msdasr.severity.model_set import ModelSet
 from msdasr.text.paste import printable
@@ -21,13 +21,13 @@ Phrases: TypeAlias = Place | Iterable[str | Phrase]
 EVERYDAY = Path(__file__).with_name("everyday.txt")
 
 
-def as_samples(audio: Audio, rate: float = RATE) -> np.ndarray:
+def as_samples(audio: Audio, rate: float = RATE, max_seconds: float = MAX_SECONDS) -> np.ndarray:
     """A file, a file's bytes, or an array sampled at ``rate``."""
     if isinstance(audio, str | os.PathLike):
-        return read_audio(Path(audio))
+        return read_audio(Path(audio), max_seconds=max_seconds)
     if isinstance(audio, bytes | bytearray):
-        return read_audio(bytes(audio))
-    return conform(audio, rate)
+        return read_audio(bytes(audio), max_seconds=max_seconds)
+    return conform(audio, rate, max_seconds=max_seconds)
 
 
 def as_lines(phrases: Phrases) -> tuple[list[tuple[int, Phrase]], str]:

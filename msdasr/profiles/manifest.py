@@ -38,6 +38,11 @@ class Recording:
         """In lower case, without punctuation."""
         return plain(self.shown)
 
+    @property
+    def label(self) -> str:
+        """Changes whenever the words that it teaches may have."""
+        return " | ".join(map(plain, self.said or (self.shown,)))
+
 
 @dataclass(frozen=True)
 class Items:
@@ -74,6 +79,20 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Tuning:
+    """A tuned adapter, and what it was made from."""
+
+    adapter: Id
+    date: str
+    labels: dict[str, str]  # by recording's id
+    held_out: tuple[str, ...]  # those of them that only checked it
+
+    def fits(self, manifest: "Manifest") -> bool:
+        """Whether all of those recordings still teach what they did."""
+        return self.labels == {item.id: item.label for item in manifest.teaching if item.id in self.labels}
+
+
+@dataclass(frozen=True)
 class Manifest:
     name: str
     created: str = ""
@@ -92,6 +111,8 @@ class Manifest:
     speech_seconds: float = 0.0
     level: str = ""  # of severity, where a classifier chose the initial model
     suspects: dict[str, str] = field(default_factory=dict)  # a recording's id: why it looks wrong
+    tuning: Tuning | None = None
+    tuning_tried: tuple[str, ...] = ()  # the recordings of the last run, whether or not its result was taken
 
     @cached_property
     def teaching(self) -> tuple[Recording, ...]:
@@ -101,6 +122,15 @@ class Manifest:
     @cached_property
     def by_text(self) -> dict[str, Phrase]:
         return {phrase.text: phrase for phrase in self.phrases}
+
+    @cached_property
+    def adapter(self) -> str:
+        """The id of the tuned adapter that is in use. One that learned from a recording in the trash is not."""
+        return self.tuning.adapter if self.tuning and self.tuning.fits(self) else ""
+
+    @property
+    def tunes_itself(self) -> bool:
+        return bool(self.choices.get("tune", True))
 
     @property
     def trash(self) -> list[Change]:

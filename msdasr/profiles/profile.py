@@ -10,22 +10,25 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from msdasr.audio.activity import has_speech
 from msdasr.audio.samples import RATE, AudioError
 from msdasr.errors import MsdasrError
-from msdasr.profiles import archive, changes, lines
+from msdasr.features.presence import holds_speech
+from msdasr.profiles import archive, changes, lines, tuning
 from msdasr.profiles.changes import NotFoundError
 from msdasr.profiles.folder import MENDED, Folder, audio_id
 from msdasr.profiles.inputs import Audio, Phrases, Place, as_lines, as_models, as_samples
 from msdasr.profiles.lines import Line
 from msdasr.profiles.manifest import Change, Items, Manifest, Recording, checked_name, checked_wait, new_id, now
-from msdasr.profiles.voice import Voice
+from msdasr.profiles.voice import Voice, check_phrases
+from msdasr.progress import share_done
 from msdasr.recognition.model import Model
 from msdasr.severity.model_set import ModelSet
 from msdasr.storage import atomic
 from msdasr.text.normalize import normalize
 from msdasr.text.paste import printable
-from msdasr.text.phrases import Phrase, Reader, find_phrase
+from msdasr.text.phrases import Phrase, Reader, find_phrase, names_in
+
+MAX_FAVOURED = 1000
 
 
 class Added(NamedTuple):
@@ -137,6 +140,14 @@ class Profile:
         """What its user should know of how it was opened or imported."""
         return self._notes + [MENDED] * self.files.mended
 
+    @property
+    def own_words(self) -> list[str]:
+        """What dictation favours: the latest phrases, and the names in phrases, sentences and pronunciations."""
+        manifest = self.manifest
+        phrases = [phrase.text for phrase in manifest.phrases[-MAX_FAVOURED:] if normalize(phrase.text)]
+        texts = dict.fromkeys([*(item.shown for item in manifest.teaching[-MAX_FAVOURED:]), *phrases])
+        return list(dict.fromkeys([*manifest.pronunciations, *(name for t in texts for name in names_in(t)), *phrases]))
+
     def audio_path(self, recording_id: str) -> Path:
         return self.files.audio_path(recording_id)
 
@@ -167,7 +178,7 @@ class Profile:
             ways = old.said if said is None else (said,) if isinstance(said, str) else tuple(said)
             new = lines.checked(Phrase(old.text if text is None else text, ways, old.id), self.reader)
             if manifest.by_text.get(new.text, old).id != old.id:
-                raise MsdasrError(f"'{new.text}' is in the list already. Remove one of the two.")
+                raise MsdasrError(f"'{new.text}' is in the list already. Choose another text.")
             return changes.changed(manifest, "edit", put=Items((new,)))
 
         return self._change(edit)
@@ -281,15 +292,23 @@ class Profile:
         """Learn the voice again from its recordings, on another model (default: the most accurate shipped one)."""
         self.voice.rebuild(*as_models(model), jobs)
 
+    def tune(self, *, jobs: int | None = None, progress: Callable[[float], object] | None = None) -> bool:
+        """Tune the network to the recordings, which takes minutes. Returns whether the result was taken: it must be no
+        worse on recordings that were held out. ``progress`` is called with the share that is done."""
+        with share_done("Tuning") as bar:
+            return tuning.tune(self.files, self.voice, threads=jobs, progress=progress or bar)
+
     def configure(
         self,
         *,
         name: str | None = None,
         wait: float | None = None,
         pronunciations: Mapping[str, Sequence[str]] | None = None,
+        tune: bool | None = None,
     ) -> None:
         """``wait`` is the seconds of quiet that end a phrase. ``pronunciations`` gives words, such as names, the
-        spellings that sound as they do, in every phrase; an empty list takes that back."""
+        spellings that sound as they do, in every phrase; an empty list takes that back. ``tune`` says whether
+        a server tunes the profile by itself."""
         given = _check_pronunciations(pronunciations, self.reader) if pronunciations else {}
         words = set(map(normalize, given))
 
@@ -299,6 +318,7 @@ class Profile:
                 manifest,
                 name=manifest.name if name is None else checked_name(name),
                 wait=manifest.wait if wait is None else checked_wait(wait),
+                choices=manifest.choices | ({} if tune is None else {"tune": bool(tune)}),
                 pronunciations=kept | {word: ways for word, ways in given.items() if ways},
             )
 
@@ -338,9 +358,10 @@ class Profile:
         self._catch_up()
 
     def _commit(self, before: Manifest, after: Manifest, make_room: bool) -> None:
-        if (before.teaching, before.pronunciations) != (after.teaching, after.pronunciations):
+        if any(getattr(before, name) != getattr(after, name) for name in ("teaching", "pronunciations", "adapter")):
             after = replace(after, voice=new_id())
         self.files.commit(after, make_room=make_room)
+        self.files.mended = False
 
     def _catch_up(self, jobs: int | None = None) -> None:
         if self._learn_later:
@@ -350,13 +371,12 @@ class Profile:
 
 
 def check_speech(samples: np.ndarray, name: str = "") -> None:
-    if not has_speech(samples):
+    if not holds_speech(samples):
         raise AudioError("holds no speech. Check the microphone, and record it again.", name)
 
 
 def _start(files: Folder, manifest: Manifest, base: ModelSet, name: str) -> None:
-    read = Reader(base.baseline.lexicon, manifest.pronunciations)
-    base.baseline.pronounce(word for phrase in manifest.phrases for way in read(phrase) for word in way.split())
+    check_phrases(manifest, base)
     manifest = replace(manifest, model=name, base=new_id(), voice=new_id())
     base.save(files.path / f"base-{manifest.base}")
     files.commit(manifest)

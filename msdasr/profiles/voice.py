@@ -1,7 +1,7 @@
 """Learning a profile's voice from its recordings. All of it can be done again, so none of it has to be saved."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from msdasr.errors import MsdasrError
 from msdasr.parallel import workers
 from msdasr.problems import listing
 from msdasr.profiles.folder import Folder
-from msdasr.profiles.manifest import Manifest, Recording, new_id
+from msdasr.profiles.manifest import Manifest, Recording, Tuning, new_id
 from msdasr.progress import log, progress
 from msdasr.recognition.enrollment import Enrollment, Take
 from msdasr.recognition.model import Model
@@ -19,11 +19,12 @@ from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.severity.measures import measure_clip
 from msdasr.severity.model_set import ModelSet
 from msdasr.text.phrases import Phrase, Reader
+from msdasr.whisper.adapter import Adapter
 
 # Enrollment learns from no more than this, which keeps the cost of a take the same at any size of profile.
 MAX_TAKES, MAX_SECONDS = 300, 900.0
 ENOUGH = 50  # takes, for a voice that only has to tell one phrase's readings apart
-PATIENCE = 3.0  # seconds that recognition waits for another thread's learning, before it uses the voice that it has
+PATIENCE = 2.0  # seconds that recognition waits for another thread's learning, before it uses the voice that it has
 
 
 def chosen(recordings: Sequence[Recording], count: int, seconds: float) -> list[Recording]:
@@ -43,12 +44,13 @@ class Voice:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self._base: tuple[str, ModelSet] | None = None
+        self._tuned: tuple[str, ModelSet] | None = None
         self._model: tuple[str, Model] | None = None
         self._said: dict[tuple[str, tuple[str, ...]], str] = {}  # which of its readings a recording holds
 
     @property
     def base(self) -> ModelSet:
-        """The models that enrollment starts from."""
+        """The models that the profile was built on."""
         while (held := self._base) is None or held[0] != self._folder.manifest.base:
             wanted = self._folder.manifest.base
             try:
@@ -82,33 +84,62 @@ class Voice:
         with self.turn(patience):
             if model := self._saved():
                 return model
-            manifest, base = self._folder.manifest, self.base
-            takes, unusable = self._takes(manifest, base, jobs)
-            enrollment = self.enroll(takes, base)
+            manifest = self._folder.manifest
+            initial = self._initial(manifest)
+            takes, unusable = self._takes(manifest, initial or self.base, jobs)
+            enrollment = self.enroll(takes, initial or self.base)
             with suppress(OSError), self._folder.locked() as latest:
                 if latest.voice == manifest.voice:
+                    self._path(manifest.voice).unlink(missing_ok=True)
+                    latest = latest if initial else replace(latest, tuning=None, tuning_tried=())
                     self._folder.commit(_learned(latest, enrollment, unusable))
-                    enrollment.model.save(self._path(manifest.voice))
+                    enrollment.model.save(self._path(manifest.voice), shipped=True)
             self._model = manifest.voice, enrollment.model
             return enrollment.model
 
     def rebuild(self, base: ModelSet, name: str, jobs: int | None = None) -> None:
-        """The old voice serves until the new one is whole."""
+        check_phrases(self._folder.manifest, base)
+
+        def store(latest: Manifest) -> Manifest:
+            base.save(self._folder.path / f"base-{(key := new_id())}")
+            return replace(latest, base=key, model=name, tuning=None, tuning_tried=())
+
+        self._start_from(base, store, jobs)
+
+    def conclude_tuning(self, base: str, tuning: Tuning, adapter: Adapter | None, tried: tuple[str, ...]) -> bool:
+        """Take the adapter, if any. Returns False, with nothing changed, if its recordings or base are gone."""
+
+        def store(latest: Manifest) -> Manifest | None:
+            if latest.base != base or not tuning.fits(latest):
+                return None
+            if adapter is None:  # an earlier one stays, if it is in use
+                return replace(latest, tuning=latest.tuning if latest.adapter else None, tuning_tried=tried)
+            adapter.save(self._path(tuning.adapter, "adapter"))
+            return replace(latest, tuning=tuning, tuning_tried=tried)
+
+        if adapter:
+            return self._start_from(self.base.with_adapter(adapter), store, None)
+        with self._folder.locked() as latest:
+            if noted := store(latest):
+                self._folder.commit(noted)
+            return noted is not None
+
+    def _start_from(self, initial: ModelSet, store: Callable[[Manifest], Manifest | None], jobs: int | None) -> bool:
+        """Enroll on other models, which ``store`` then saves. The old voice serves until the new one is whole."""
         with self.turn():
             manifest = self._folder.manifest
-            read = Reader(base.baseline.lexicon, manifest.pronunciations)
-            base.baseline.pronounce(word for phrase in manifest.phrases for way in read(phrase) for word in way.split())
-            takes, unusable = self._takes(manifest, base, jobs)
-            enrollment = self.enroll(takes, base)
+            takes, unusable = self._takes(manifest, initial, jobs)
+            enrollment = self.enroll(takes, initial)
             with self._folder.locked() as latest:
-                rebuilt = replace(_learned(latest, enrollment, unusable), base=new_id(), voice=new_id(), model=name)
-                base.save(self._folder.path / f"base-{rebuilt.base}")
+                if (changed := store(latest)) is None:
+                    return False
+                changed = replace(_learned(changed, enrollment, unusable), voice=new_id())
+                if latest.voice == manifest.voice:  # or else a take came meanwhile, and is yet to be learned
+                    enrollment.model.save(self._path(changed.voice), shipped=True)
+                self._folder.commit(changed)
                 if latest.voice == manifest.voice:
-                    enrollment.model.save(self._path(rebuilt.voice))
-                self._folder.commit(rebuilt)
-                self._base = rebuilt.base, base
-                if latest.voice == manifest.voice:
-                    self._model = rebuilt.voice, enrollment.model
+                    self._model = changed.voice, enrollment.model
+                return True
 
     @contextmanager
     def turn(self, patience: float = -1) -> Iterator[None]:
@@ -126,23 +157,43 @@ class Voice:
     def takes(self) -> list[Take]:
         """The recordings that enrollment learns from."""
         with self.turn():
-            return self._takes(self._folder.manifest, self.base, None)[0]
+            manifest = self._folder.manifest
+            return self._takes(manifest, self._initial(manifest) or self.base, None)[0]
 
     def enroll(self, takes: Sequence[Take], base: ModelSet | None = None) -> Enrollment:
         """What these takes alone would teach. Nothing is saved."""
         paths = [self._folder.audio_path(take.id) for take in takes]
-        return (base or self.base).enroll(takes, lambda: [measure_clip(read_audio(path)) for path in paths])
+        base = base or self._initial(self._folder.manifest) or self.base
+        return base.enroll(takes, lambda: [measure_clip(read_audio(path)) for path in paths])
 
-    def _path(self, key: str) -> Path:
-        return self._folder.path / f"voice-{key}.msdasr"
+    def _path(self, key: str, kind: str = "voice") -> Path:
+        return self._folder.path / f"{kind}-{key}.msdasr"
+
+    def _initial(self, manifest: Manifest) -> ModelSet | None:
+        """The base, with the tuned adapter if one is in use. None if that cannot be read."""
+        if not manifest.adapter:
+            return self.base
+        if (held := self._tuned) is None or held[0] != manifest.adapter:
+            try:
+                adapter = Adapter.load(self._path(manifest.adapter, "adapter"))
+            except (MsdasrError, OSError):
+                return None
+            held = self._tuned = manifest.adapter, self.base.with_adapter(adapter)
+        return held[1]
 
     def _saved(self) -> Model | None:
-        wanted, held = self._folder.manifest.voice, self._model
-        if held and held[0] == wanted:
+        """Its file leaves out the adapter, which is large and does not change with a take."""
+        manifest, held = self._folder.manifest, self._model
+        if held and held[0] == manifest.voice:
             return held[1]
         with suppress(MsdasrError, OSError):
-            self._model = held = wanted, Model.load(self._path(wanted))
-            return held[1]
+            model = Model.load(self._path(manifest.voice))
+            if networks := [place for place, its in enumerate(model.scorers) if its.front_end.kind != "mfcc"]:
+                if (initial := self._initial(manifest)) is None:
+                    return None
+                model = model.with_adapter(initial.unadapted.scorers[networks[0]].front_end.adapter)
+            self._model = manifest.voice, model
+            return model
         return None
 
     def _takes(self, manifest: Manifest, base: ModelSet, jobs: int | None) -> tuple[list[Take], dict[str, str]]:
@@ -180,6 +231,12 @@ class Voice:
                 heard = PhraseDecoder(model, readings[take.id]).decode(take.clip, alternatives=0).text
                 self._said[keys[take.id]] = heard or take.text
         return [replace(take, text=self._said[keys[take.id]]) if take.id in keys else take for take in takes]
+
+
+def check_phrases(manifest: Manifest, base: ModelSet) -> None:
+    """Refuse a model that cannot pronounce them."""
+    read = Reader(base.baseline.lexicon, manifest.pronunciations)
+    base.baseline.pronounce(word for phrase in manifest.phrases for way in read(phrase) for word in way.split())
 
 
 def _learned(manifest: Manifest, enrollment: Enrollment, unusable: dict[str, str]) -> Manifest:

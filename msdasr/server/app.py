@@ -7,14 +7,14 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, Response
+from fastapi.responses import Response
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
 from msdasr.errors import MsdasrError
 from msdasr.profiles.changes import NotFoundError
-from msdasr.server.guard import LOOPBACK, Guard
-from msdasr.server.routes import checkup, listening, phrases, profiles, recordings, speech
+from msdasr.server.guard import LOOPBACK, Guard, error_response
+from msdasr.server.routes import checkup, listening, phrases, profiles, recordings, speech, transcriptions
 from msdasr.server.store import Store
 from msdasr.storage import NO_ROOM
 
@@ -34,7 +34,7 @@ def create_app(store: Store, token: str, *, hosts: Collection[str] = LOOPBACK, a
         max_body_size=MAX_BODY_BYTES,
     )
     app.state.store = store
-    for routes in (profiles, phrases, recordings, checkup, speech, listening):
+    for routes in (profiles, phrases, recordings, checkup, speech, listening, transcriptions):
         app.include_router(routes.router)
     if authority:
         certificate = Response(authority.read_bytes(), media_type="application/x-x509-ca-cert")
@@ -45,7 +45,7 @@ def create_app(store: Store, token: str, *, hosts: Collection[str] = LOOPBACK, a
     return Guard(app, hosts, token)
 
 
-def _explain(_request: Request, error: Exception) -> JSONResponse:
+def _explain(request: Request, error: Exception) -> Response:
     status, detail = 404 if isinstance(error, NotFoundError) else 422, str(error)
     if isinstance(error, RequestValidationError):
         detail = " ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors())
@@ -56,4 +56,4 @@ def _explain(_request: Request, error: Exception) -> JSONResponse:
         )
     elif isinstance(error, OSError):
         status, detail = 500, f"The profile could not be read or written ({error.strerror})."
-    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status)
+    return error_response(request.scope["path"], status, detail)

@@ -34,9 +34,11 @@ class _LimitedReader:
 
 
 class _Conversation(AsyncEventHandler):
-    def __init__(self, store: Store, key: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def __init__(
+        self, store: Store, key: str, dictate: bool, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
         super().__init__(_LimitedReader(reader), writer)  # type: ignore[arg-type]
-        self._store, self._key = store, key
+        self._store, self._key, self._dictate = store, key, dictate
         self._start()
 
     def _start(self) -> None:
@@ -72,7 +74,9 @@ class _Conversation(AsyncEventHandler):
 
     def _transcribe(self) -> str:
         samples = np.frombuffer(bytes(self._audio), "<i2")
-        return self._store.open(self._key).recognizer.recognize(samples).text if len(samples) >= RATE // 10 else ""
+        served = self._store.open(self._key)
+        recognizer = served.dictation if self._dictate else served.recognizer
+        return recognizer.recognize(samples).text if len(samples) >= RATE // 10 else ""
 
     def _describe(self) -> Info:
         source = self._store.open(self._key).profile.model.lexicon.source
@@ -84,10 +88,10 @@ class _Conversation(AsyncEventHandler):
         return Info(asr=[program])
 
 
-async def start_wyoming(store: Store, key: str, host: str, port: int) -> asyncio.Server:
+async def start_wyoming(store: Store, key: str, host: str, port: int, dictate: bool) -> asyncio.Server:
     async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         # A client that hangs up, or sends JSON that is no event, only loses its own connection.
         with suppress(ConnectionError, EOFError, AttributeError, KeyError, TypeError):
-            await _Conversation(store, key, reader, writer).run()
+            await _Conversation(store, key, dictate, reader, writer).run()
 
     return await asyncio.start_server(converse, host, port)

@@ -52,11 +52,11 @@ class Guard:
         headers, path, secure = request.headers, request.scope["path"], request.scope["scheme"] in ("https", "wss")
         host = headers.get("host", "").lower()
         if not self._is_ours(host):
-            return _refusal(400, "This server does not go by that name. Use the address that it printed.")
+            return error_response(path, 400, "This server does not go by that name. Use the address that it printed.")
         origin = f"{'https' if secure else 'http'}://{host}"
         from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site") and path != "/"
         if from_elsewhere or headers.get("origin", origin).lower() != origin:
-            return _refusal(403, "Pages from other sites may not use this server.")
+            return error_response(path, 403, "Pages from other sites may not use this server.")
         if path == "/" and self._is_token(request.query_params.get("token", "").rpartition("token=")[2].strip()):
             welcome = RedirectResponse("/", 303)  # takes the token out of the address bar
             name = f"{_COOKIE}-{request.url.port or ''}"  # a browser keeps one set of cookies for all ports
@@ -67,7 +67,7 @@ class Guard:
             return None
         if not path.startswith(("/api/", "/v1/")):
             return HTMLResponse(_LOCKED.read_bytes(), 401, {"Content-Security-Policy": _LOCKED_POLICY})
-        return _refusal(401, "This server needs its token. Open the whole address that it printed.")
+        return error_response(path, 401, "This server needs its token. Open the whole address that it printed.")
 
     def _is_ours(self, host: str) -> bool:
         try:
@@ -80,5 +80,10 @@ class Guard:
         return secrets.compare_digest(offered.encode(errors="replace"), self._token.encode())
 
 
-def _refusal(status: int, detail: str) -> Response:
-    return JSONResponse({"detail": detail}, status)
+def error_response(path: str, status: int, detail: str) -> Response:
+    """Under /v1, in the form that OpenAI's clients expect."""
+    detail = detail.encode(errors="replace").decode()
+    if not path.startswith("/v1/"):
+        return JSONResponse({"detail": detail}, status)
+    error = {"message": detail, "type": "invalid_request_error" if status < 500 else "server_error"}
+    return JSONResponse({"error": error | {"param": None, "code": None}}, 400 if status == 422 else status)

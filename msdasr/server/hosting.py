@@ -15,7 +15,7 @@ import segno
 import uvicorn
 
 from msdasr.api import Recognizer
-from msdasr.errors import MsdasrError, UnknownChoiceError
+from msdasr.errors import MsdasrError
 from msdasr.server.app import create_app
 from msdasr.server.assistant import start_wyoming
 from msdasr.server.certificate import Certificate, own_certificate
@@ -34,6 +34,7 @@ class Wyoming:
     profile: str  # an id or a name
     host: str
     port: int
+    dictate: bool
 
 
 def own_names(host: str) -> list[str]:
@@ -78,7 +79,7 @@ def serve(
         config.load()
     except (ssl.SSLError, FileNotFoundError, ValueError) as error:
         raise MsdasrError(f"--cert and --key are not a certificate and its key in PEM form ({error}).") from error
-    assistant = wyoming and Wyoming(_find(store, wyoming.profile), wyoming.host, wyoming.port)
+    assistant = wyoming and Wyoming(store.find(wyoming.profile), wyoming.host, wyoming.port, wyoming.dictate)
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -87,12 +88,16 @@ def serve(
 
     notices.info("Getting the model ready.")
     Recognizer(store.model).recognize(espeak.speak("hello"))  # any download or compiling happens here, in view
+    if assistant:
+        served = store.open(assistant.profile)
+        if assistant.dictate:
+            served.dictation.recognize(espeak.speak("hello"))
     shown = shown_name(host, certified)
     address = f"{'https' if certificate else 'http'}://{shown}:{listener.getsockname()[1]}/?token={token}"
 
     async def run() -> None:
         if assistant:
-            server = await start_wyoming(store, assistant.profile, assistant.host, assistant.port)
+            server = await start_wyoming(store, assistant.profile, assistant.host, assistant.port, assistant.dictate)
             where = f"{assistant.host} port {server.sockets[0].getsockname()[1]}"
             notices.warning(f"Wyoming is on {where}. It has no password: all who can reach it can use it.")
         notices.info(f"Profiles are kept in {store.folder}. Press Ctrl+C to stop.")
@@ -130,13 +135,3 @@ def _token(folder: Path) -> str:
     if len(token) < 16:
         raise MsdasrError(f"The token in {path} is too short. Delete that file, and a new one is made.")
     return token
-
-
-def _find(store: Store, wanted: str) -> str:
-    names = {key: manifest.name for key, manifest in store.manifests().items()}
-    found = [wanted] if wanted in names else [key for key, name in names.items() if name == wanted]
-    if not names:
-        raise MsdasrError(f"{store.folder} holds no profile yet. Start without --wyoming, and make one in the page.")
-    if len(found) != 1:
-        raise UnknownChoiceError("profile", wanted, names)
-    return found[0]

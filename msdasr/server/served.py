@@ -7,13 +7,19 @@ from pathlib import Path
 from msdasr.api import Recognizer
 from msdasr.errors import MsdasrError
 from msdasr.profiles.profile import Profile
+from msdasr.profiles.prompts import FIRST, phrase_prompts, teaching_prompts
 from msdasr.profiles.review import Review, review
+from msdasr.recognition.dictation import decoder_of
+from msdasr.server.tuner import Tuner
+from msdasr.text.phrases import Phrase
 
 
 class Served:
     def __init__(self, folder: Path) -> None:
         self.profile = Profile(folder, learn_later=self.prepare)
+        self.tuner = Tuner(self.profile, self.prepare)
         self._recognizer: Recognizer | None = None
+        self._dictation: Recognizer | None = None
         self._reviewed: tuple[object, Review] | None = None
         self._loading, self._reviewing, self._queueing = threading.Lock(), threading.Lock(), threading.Lock()
         self._wanted = self._preparing = False
@@ -23,6 +29,24 @@ class Served:
         with self._loading:
             self._recognizer = self._recognizer or Recognizer(profile=self.profile, reject=True)
             return self._recognizer
+
+    @property
+    def dictation(self) -> Recognizer:
+        with self._loading:
+            self._dictation = self._dictation or Recognizer(profile=self.profile, dictate=True)
+            return self._dictation
+
+    @property
+    def can_dictate(self) -> bool:
+        return decoder_of(self.profile.base.unadapted) is not None
+
+    def prompts(self, count: int) -> list[Phrase]:
+        """By the last review, for which a prompt does not wait."""
+        manifest, read = self.profile.manifest, self.profile.reader
+        if not self.can_dictate:
+            return phrase_prompts(manifest.phrases, read, count, manifest.teaching)
+        errors = self._reviewed[1].trials.phone_errors if self._reviewed and len(manifest.teaching) >= FIRST else {}
+        return teaching_prompts(manifest.phrases, read, count, manifest.teaching, errors)
 
     def prepare(self) -> None:
         """Start to learn and to build the decoder, so that the next phrase need not wait. A burst of changes is
@@ -46,6 +70,7 @@ class Served:
             while self._is_wanted():
                 with suppress(MsdasrError, OSError):  # for the next request that needs the voice to report
                     self.profile.voice.learn()
+                    self.tuner.consider()
                     self.recognizer.model  # noqa: B018
         except BaseException:
             self._preparing = False

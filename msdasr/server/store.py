@@ -6,11 +6,10 @@ import shutil
 import threading
 import unicodedata
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
-from msdasr.errors import MsdasrError
+from msdasr.errors import MsdasrError, UnknownChoiceError
 from msdasr.profiles.changes import NotFoundError
 from msdasr.profiles.folder import Folder
 from msdasr.profiles.manifest import Manifest
@@ -30,7 +29,8 @@ class Store:
             raise MsdasrError(f"{folder} is one profile. Give the folder that holds it: {folder.absolute().parent}.")
         folder.mkdir(0o700, parents=True, exist_ok=True)
         self.folder, self.model = folder.absolute(), model
-        self._served, self._opening = lru_cache(OPEN)(Served), threading.Lock()
+        self._served: dict[str, Served] = {}  # the latest used last
+        self._opening = threading.Lock()
         for unfinished in self.folder.glob(".*.part"):  # what a kill left of an import
             with suppress(OSError):
                 with Folder(unfinished).lock(".importing", 0):
@@ -52,7 +52,26 @@ class Store:
 
     def open(self, key: str) -> Served:
         with self._opening:
-            return self._served(self._path(key))
+            path = self._path(key)
+            if key not in self._served:
+                self._served[key] = Served(path)
+                self._served[key].prepare()
+            served = self._served[key] = self._served.pop(key)
+            for other in list(self._served)[:-OPEN]:
+                if not self._served[other].tuner.is_running:
+                    self._served.pop(other).tuner.stop()
+            return served
+
+    def find(self, wanted: str) -> str:
+        """The id of the profile with that id or name."""
+        if wanted in self.ids():
+            return wanted
+        names = {key: manifest.name for key, manifest in self.manifests().items()}
+        if not names:
+            raise MsdasrError("There is no profile yet. Make one in the page first.")
+        if len(found := [key for key, name in names.items() if name == wanted]) != 1:
+            raise UnknownChoiceError("profile", wanted, names)
+        return found[0]
 
     def create(self, name: str) -> Served:
         folder = self._new_folder(name)
@@ -63,19 +82,29 @@ class Store:
             raise
         return self.open(folder.name)
 
-    def load(self, archive: IO[bytes]) -> Profile:
-        return Profile.from_export(archive, self._new_folder("imported"), model=self.model)
+    def load(self, archive: IO[bytes]) -> tuple[Served, list[str]]:
+        """With notes on what could not be imported."""
+        profile = Profile.from_export(archive, self._new_folder("imported"), model=self.model)
+        return self.open(profile.folder.name), profile.notes
 
     def discard(self, key: str) -> None:
         (self._path(key) / _DISCARDED).touch()
+        self._close(key)
 
     def restore(self, key: str) -> Served:
         (self._path(key, discarded=True) / _DISCARDED).unlink()
         return self.open(key)
 
     def erase(self, key: str, *, discarded: bool = False) -> None:
-        Folder(self._path(key, discarded=discarded)).erase()
-        self._served.cache_clear()
+        path = self._path(key, discarded=discarded)
+        self._close(key)
+        Folder(path).erase()
+
+    def _close(self, key: str) -> None:
+        with self._opening:
+            served = self._served.pop(key, None)
+        if served:
+            served.tuner.stop()
 
     def _path(self, key: str, *, discarded: bool = False) -> Path:
         if key not in self.ids(discarded=discarded):

@@ -2,16 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Literal
+from difflib import SequenceMatcher
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from msdasr.errors import MsdasrError
 from msdasr.profiles.lines import Line, Status
 from msdasr.profiles.manifest import Change, Kind, Manifest, Recording
 from msdasr.profiles.profile import Profile
-from msdasr.profiles.review import Progress, Review
+from msdasr.profiles.review import Review
+from msdasr.profiles.trials import Progress
 from msdasr.recognition.result import Result
+from msdasr.server.served import Served
+from msdasr.server.tuner import TuningState
+from msdasr.text.lexicon import Lexicon
+from msdasr.text.normalize import normalize
 from msdasr.text.phrases import Phrase, Reader
+
+_BASE_DAMAGED = "The profile's copy of its model is damaged. The recordings are safe: rebuild the profile."
+DICTATION_NEEDS = (
+    "Saying anything needs the model 'encoder', which downloads 970 MB once."
+    " Start 'msdasr serve' without --model, then rebuild this profile."
+)
 
 
 class Given(BaseModel):
@@ -26,6 +38,7 @@ class ProfileChanges(Given):
     name: str | None = None
     wait: float | None = None
     pronunciations: dict[str, list[str]] | None = None
+    tune: bool | None = None
 
 
 class NewPhrase(Given):
@@ -158,12 +171,6 @@ class NewRecording(RecordingView):
     change: ChangeView | None
 
 
-class Tuning(BaseModel):
-    state: Literal["off", "waiting", "running", "done"] = "off"
-    progress: float = 0.0
-    detail: str = ""
-
-
 class ProfileView(BaseModel):
     id: str
     name: str
@@ -173,9 +180,10 @@ class ProfileView(BaseModel):
     wait: float
     speech_seconds: float
     learning: bool
-    can_dictate: bool = False
-    dictation_needs: str | None = "Dictation is not available."
-    tuning: Tuning = Tuning()
+    can_dictate: bool
+    dictation_needs: str | None
+    tune: bool  # whether the server tunes it by itself
+    tuning: TuningState
     notes: list[str]
     pronunciations: dict[str, tuple[str, ...]]
     phrases: list[PhraseView]
@@ -187,9 +195,15 @@ class ProfileView(BaseModel):
 
     @classmethod
     def of(
-        cls, profile: Profile, change: Change | None = None, left_out: Iterable[Line] = (), *, latest: int | None = None
+        cls, served: Served, change: Change | None = None, left_out: Iterable[Line] = (), *, latest: int | None = None
     ) -> "ProfileView":
-        learning, manifest, read = not profile.voice.is_learned, profile.manifest, profile.reader
+        profile = served.profile
+        learning, manifest, notes = not profile.voice.is_learned, profile.manifest, profile.notes
+        try:
+            read, can_dictate, tuning = profile.reader, served.can_dictate, served.tuner.state
+        except MsdasrError:  # it must still open, to be rebuilt or exported
+            notes, learning = [*notes, _BASE_DAMAGED], False
+            read, can_dictate, tuning = Reader(Lexicon.english()), False, TuningState("off", 0.0, _BASE_DAMAGED)
         counts, count = Counter(item.shown for item in manifest.teaching), len(manifest.teaching)
         listed = manifest.teaching[0 if latest is None else max(count - latest, 0) :]
         return cls(
@@ -201,7 +215,11 @@ class ProfileView(BaseModel):
             wait=manifest.wait,
             speech_seconds=manifest.speech_seconds,
             learning=learning and count > 0,
-            notes=profile.notes,
+            can_dictate=can_dictate,
+            dictation_needs=None if can_dictate else DICTATION_NEEDS,
+            tune=manifest.tunes_itself,
+            tuning=tuning,
+            notes=notes,
             pronunciations=manifest.pronunciations,
             phrases=[
                 PhraseView(id=p.id, text=p.text, said=p.said, readings=read(p), recordings=counts[p.text])
@@ -243,11 +261,11 @@ class ReviewView(BaseModel):
         latest = {item.shown: item.id for item in manifest.teaching}  # a newer take answers a suspect one
         suspect = {item.shown: why for item, why in review.suspects if latest.get(item.shown) == item.id}
         retakes = [
-            Retake(phrase=key, text=text, heard_as=review.mistaken.get(text), suspect=suspect.get(text))
-            for text in dict.fromkeys([*suspect, *review.mistaken])
+            Retake(phrase=key, text=text, heard_as=review.trials.mistaken.get(text), suspect=suspect.get(text))
+            for text in dict.fromkeys([*suspect, *review.trials.mistaken])
             if (key := _phrase_id(manifest, text))
         ]
-        return cls(same=review.same, close=review.close, retakes=retakes, progress=review.progress)
+        return cls(same=review.same, close=review.close, retakes=retakes, progress=review.trials.progress)
 
 
 class AlternativeView(BaseModel):
@@ -274,6 +292,38 @@ class ResultView(BaseModel):
                 AlternativeView(text=other.text, confidence=other.confidence, phrase=_phrase_id(manifest, other.text))
                 for other in result.alternatives
             ],
+        )
+
+
+class WordView(BaseModel):
+    text: str
+    doubtful: bool
+    alternatives: list[str]  # what the other sentences have in its place
+
+
+class DictationView(BaseModel):
+    status: str
+    text: str
+    confidence: float | None
+    alternatives: list[str]  # other sentences
+    words: list[WordView]
+
+    @classmethod
+    def of(cls, result: Result, alternatives: int) -> "DictationView":
+        words = [WordView(text=word.text, doubtful=word.doubtful, alternatives=[]) for word in result.words]
+        own, others = [normalize(word.text) for word in words], [other.text for other in result.alternatives[1:]]
+        for other in map(str.split, others):
+            for kind, first, last, start, end in SequenceMatcher(None, own, list(map(normalize, other))).get_opcodes():
+                if kind == "replace" and last - first in (1, end - start):
+                    choices = [" ".join(other[start:end])] if last - first == 1 else other[start:end]
+                    for word, choice in zip(words[first:last], choices, strict=True):
+                        word.alternatives += [choice] * (choice not in word.alternatives)
+        return cls(
+            status=result.status,
+            text=result.text,
+            confidence=result.confidence,
+            alternatives=others[:alternatives],
+            words=words,
         )
 
 

@@ -1,4 +1,4 @@
-"""The one normalizer for transcripts, word lists, lexicons and scoring."""
+"""The one normalizer for transcripts, lexicons and scoring. It loses signs, so it is no phrase's identity."""
 
 import re
 import unicodedata

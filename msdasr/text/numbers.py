@@ -51,7 +51,8 @@ def whole(digits: str) -> list[str]:
     if len(digits) == 1:
         return [_DIGITS[number]] if number else ["zero", "oh", "nought"]
     pairs = [f"{in_words(number // 100)} {way}" for way in _second_pair(number % 100)] if 100 < number < 10_000 else []
-    return amount(number) + pairs + digit_by_digit(digits)
+    year = 1100 <= number < 2000 or 2010 <= number < 2100
+    return (pairs + amount(number) if year else amount(number) + pairs) + digit_by_digit(digits)
 
 
 def decimal(units: str, decimals: str) -> list[str]:

@@ -35,4 +35,4 @@ def columns(text: str) -> list[list[tuple[int, str]]]:
 
 def printable(text: str) -> str:
     """Without control characters, which would act on a terminal, and lone surrogates, which no file can hold."""
-    return " ".join(re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
+    return " ".join(re.sub("\x1b\\[[0-9;]*[A-Za-z]|[\0-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())

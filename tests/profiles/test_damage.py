@@ -29,7 +29,7 @@ def test_damaged_recordings_are_named_and_all_goes_on_with_the_rest(profile, tmp
     assert list(map(profile.files.damage, profile.recordings[:3])) == ["is missing", "is empty", "is cut short"]
     assert all(phrase in caplog.text for phrase in PHRASES[:4]) and len(profile.manifest.suspects) == 4
     profile.rebuild("mfcc")
-    assert review(profile).progress.tested == 6
+    assert review(profile).trials.progress.tested == 6
     profile.export(tmp_path / "ann.zip")
     assert (
         Profile.from_export(tmp_path / "ann.zip", tmp_path / "copy", model="mfcc").recordings == profile.recordings[4:]

@@ -5,7 +5,7 @@ import socket
 import numpy as np
 import pytest
 import soxr
-from voices import PHRASES, room, said
+from voices import PHRASES, dictating_model, enrolled, room, said
 from wyoming.asr import Transcribe, Transcript
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncTcpClient
@@ -75,3 +75,14 @@ def test_what_is_no_event_closes_the_connection(address, line):
     with socket.create_connection(address, timeout=30) as connection:
         connection.sendall(line + b"\n")
         assert connection.recv(1) == b""
+
+
+def test_dictation_gives_more_than_one_phrase(start_server, tmp_path):
+    enrolled(tmp_path / "profiles" / "ann", dictating_model(tmp_path / "whisper"))
+    server = start_server(tmp_path / "profiles", "--wyoming", "ann", "--wyoming-port", "0", "--wyoming-dictate")
+    port = int(re.search(r"port (\d+)", server.log.read_text())[1])
+    [answer] = exchange(
+        ("127.0.0.1", port), spoken(np.concatenate([said(PHRASES[1], 2), room(27), said(PHRASES[2], 2)]))
+    )
+    assert Transcript.from_event(answer).text == f"{PHRASES[1]} {PHRASES[2]}"
+    server.stop()

@@ -209,3 +209,12 @@ def test_a_take_is_acknowledged_before_it_is_learned(server):
     assert server.http.post(f"{path}/recognize", content=wav(said(PHRASES[2], 1))).json()["text"] == PHRASES[2]
     learned = server.http.get(path).json()
     assert not learned["learning"] and learned["speech_seconds"] > 3
+
+
+def test_a_profile_with_a_damaged_model_opens_and_is_rebuilt(server):
+    Profile.create(server.folder / "worn", model="mfcc").add_phrases(PHRASES)
+    for path in (server.folder / "worn").rglob("*.msdasr"):
+        path.write_bytes(b"damaged")
+    assert "rebuild" in server.http.get("/api/profiles/worn").json()["notes"][0]
+    assert server.http.post("/api/profiles/worn/rebuild").json()["notes"] == []
+    assert server.http.post("/api/profiles/worn/recognize", content=wav(said(PHRASES[2]))).json()["alternatives"]

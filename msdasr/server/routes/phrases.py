@@ -6,7 +6,7 @@ from msdasr.errors import MsdasrError
 from msdasr.profiles import lines
 from msdasr.profiles.inputs import everyday
 from msdasr.server import views
-from msdasr.server.dependencies import TheProfile, View
+from msdasr.server.dependencies import TheProfile, TheServed, View
 from msdasr.text.paste import columns
 from msdasr.text.phrases import Phrase, parse_cells
 
@@ -35,29 +35,29 @@ def preview_phrases(given: views.Paste, mine: TheProfile) -> views.Preview:
 
 
 @router.post("/profiles/{profile}/phrases")
-def add_phrases(given: views.PhraseList, mine: TheProfile, view: View) -> views.ProfileView:
+def add_phrases(given: views.PhraseList, served: TheServed, view: View) -> views.ProfileView:
     """A line that cannot be added is named in ``left_out``, and the others are added."""
     phrases = [item if isinstance(item, str) else Phrase(item.text, tuple(item.said)) for item in given.phrases]
-    change, found = mine.add_phrases(phrases)
-    return view(mine, change, [line for line in found if line.status != "new"])
+    change, found = served.profile.add_phrases(phrases)
+    return view(served, change, [line for line in found if line.status != "new"])
 
 
 @router.patch("/profiles/{profile}/phrases/{phrase}")
-def edit_phrase(phrase: str, given: views.PhraseChanges, mine: TheProfile, view: View) -> views.ProfileView:
+def edit_phrase(phrase: str, given: views.PhraseChanges, served: TheServed, view: View) -> views.ProfileView:
     """It keeps its id and its recordings."""
-    return view(mine, mine.edit_phrase(phrase, text=given.text, said=given.said))
+    return view(served, served.profile.edit_phrase(phrase, text=given.text, said=given.said))
 
 
 @router.post("/profiles/{profile}/phrases/remove")
-def remove_phrases(given: views.Ids, mine: TheProfile, view: View) -> views.ProfileView:
+def remove_phrases(given: views.Ids, served: TheServed, view: View) -> views.ProfileView:
     """Their recordings stay."""
-    return view(mine, mine.remove_phrases(given.ids))
+    return view(served, served.profile.remove_phrases(given.ids))
 
 
 @router.delete("/profiles/{profile}/phrases")
-def remove_phrase(text: str, mine: TheProfile, view: View) -> views.ProfileView:
+def remove_phrase(text: str, served: TheServed, view: View) -> views.ProfileView:
     """Its recordings stay."""
-    return view(mine, mine.remove_phrases([text]))
+    return view(served, served.profile.remove_phrases([text]))
 
 
 @router.get("/everyday")

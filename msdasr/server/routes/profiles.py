@@ -21,7 +21,7 @@ def list_profiles(store: TheStore) -> list[views.Named]:
 
 @router.post("/profiles", status_code=201)
 def create_profile(given: views.NewProfile, store: TheStore, view: View) -> views.ProfileView:
-    return view(store.create(given.name).profile)
+    return view(store.create(given.name))
 
 
 @router.post("/import", status_code=201, max_body_size=archive.MAX_BYTES, openapi_extra=body_of("application/zip"))
@@ -31,19 +31,22 @@ async def import_profile(request: Request, store: TheStore, view: View) -> views
         async for chunk in request.stream():
             file.write(chunk)
         file.flush()
-        return await run_in_threadpool(lambda: view(store.load(file)))
+        served, notes = await run_in_threadpool(store.load, file)
+    return (await run_in_threadpool(view, served)).model_copy(update={"notes": notes})
 
 
 @router.get("/profiles/{profile}")
 def read_profile(served: TheServed, view: View) -> views.ProfileView:
     served.prepare()
-    return view(served.profile)
+    return view(served)
 
 
 @router.patch("/profiles/{profile}")
-def configure_profile(given: views.ProfileChanges, mine: TheProfile, view: View) -> views.ProfileView:
-    mine.configure(name=given.name, wait=given.wait, pronunciations=given.pronunciations)
-    return view(mine)
+def configure_profile(given: views.ProfileChanges, served: TheServed, view: View) -> views.ProfileView:
+    served.profile.configure(name=given.name, wait=given.wait, pronunciations=given.pronunciations, tune=given.tune)
+    if given.tune is False:
+        served.tuner.stop()
+    return view(served)
 
 
 @router.delete("/profiles/{profile}", status_code=204)
@@ -66,7 +69,7 @@ def list_discarded_profiles(store: TheStore) -> list[views.Named]:
 
 @router.post("/trash/{profile}/restore")
 def restore_profile(profile: str, store: TheStore, view: View) -> views.ProfileView:
-    return view(store.restore(profile).profile)
+    return view(store.restore(profile))
 
 
 @router.delete("/trash/{profile}", status_code=204)
@@ -86,21 +89,21 @@ def rebuild_profile(served: TheServed, store: TheStore, view: View) -> views.Pro
     """Learn the recordings again, on the model that the server was started with."""
     served.profile.rebuild(store.model)
     served.prepare()
-    return view(served.profile)
+    return view(served)
 
 
 @router.post("/profiles/{profile}/changes/{change}/undo")
-def undo_change(change: str, mine: TheProfile, view: View) -> views.ProfileView:
-    return view(mine, mine.undo(change))
+def undo_change(change: str, served: TheServed, view: View) -> views.ProfileView:
+    return view(served, served.profile.undo(change))
 
 
 @router.delete("/profiles/{profile}/trash")
-def empty_trash(mine: TheProfile, view: View) -> views.ProfileView:
-    mine.empty_trash()
-    return view(mine)
+def empty_trash(served: TheServed, view: View) -> views.ProfileView:
+    served.profile.empty_trash()
+    return view(served)
 
 
 @router.delete("/profiles/{profile}/trash/{change}")
-def erase_from_trash(change: str, mine: TheProfile, view: View) -> views.ProfileView:
-    mine.empty_trash(change)
-    return view(mine)
+def erase_from_trash(change: str, served: TheServed, view: View) -> views.ProfileView:
+    served.profile.empty_trash(change)
+    return view(served)

@@ -11,6 +11,7 @@ from msdasr.profiles.profile import Profile
 from msdasr.profiles.prompts import FIRST, phrase_prompts
 from msdasr.server import views
 from msdasr.server.dependencies import Samples, TheProfile, TheServed, View, audio_body
+from msdasr.server.tuner import TuningState
 
 Count = Annotated[int, Query(ge=1, le=100)]
 
@@ -24,9 +25,21 @@ def list_prompts(mine: TheProfile, count: Count = FIRST) -> list[str]:
 
 
 @router.get("/teach")
-def list_teaching_prompts(mine: TheProfile, count: Count = FIRST) -> list[views.Prompt]:
-    """What to record next, best first."""
-    return list(map(views.Prompt.of, phrase_prompts(mine.manifest.phrases, mine.reader, count, mine.recordings)))
+def list_teaching_prompts(served: TheServed, count: Count = FIRST) -> list[views.Prompt]:
+    """What to record next, best first: phrases, and past the first ten, everyday sentences too."""
+    return list(map(views.Prompt.of, served.prompts(count)))
+
+
+@router.get("/tuning")
+def read_tuning(served: TheServed) -> TuningState:
+    return served.tuner.state
+
+
+@router.post("/tuning")
+def start_tuning(served: TheServed) -> TuningState:
+    """Now, in the background."""
+    served.tuner.start()
+    return served.tuner.state
 
 
 @router.get("/review")
@@ -60,9 +73,9 @@ def add_recording(
 
 
 @router.post("/recordings/discard")
-def discard_recordings(given: views.Ids, mine: TheProfile, view: View) -> views.ProfileView:
+def discard_recordings(given: views.Ids, served: TheServed, view: View) -> views.ProfileView:
     """Move them to the trash."""
-    return view(mine, mine.discard(given.ids))
+    return view(served, served.profile.discard(given.ids))
 
 
 @router.get("/recordings/{recording}")
@@ -73,8 +86,8 @@ def read_recording(recording: str, mine: TheProfile) -> FileResponse:
 
 
 @router.patch("/recordings/{recording}")
-def relabel_recording(recording: str, given: views.Label, mine: TheProfile, view: View) -> views.ProfileView:
-    return view(mine, mine.relabel(recording, _text(mine, given.phrase, given.text)))
+def relabel_recording(recording: str, given: views.Label, served: TheServed, view: View) -> views.ProfileView:
+    return view(served, served.profile.relabel(recording, _text(served.profile, given.phrase, given.text)))
 
 
 @router.delete("/recordings/{recording}", status_code=204)

@@ -24,6 +24,16 @@ def recognize(
     return views.ResultView.of(result, served.profile.manifest)
 
 
+@router.post("/profiles/{profile}/dictate", openapi_extra=audio_body)
+def dictate(
+    served: TheServed, samples: Samples, alternatives: Annotated[int, Query(ge=0, le=50)] = 3
+) -> views.DictationView:
+    """Any English, as it would be written."""
+    if not served.can_dictate:
+        raise MsdasrError(views.DICTATION_NEEDS)
+    return views.DictationView.of(served.dictation.recognize(samples), alternatives)
+
+
 @router.post("/speech", response_class=Response)
 def say(given: views.Text) -> Response:
     """The text as a WAV file, spoken by eSpeak NG."""
