@@ -13,7 +13,6 @@ from msdasr.errors import MsdasrError
 from msdasr.storage import load_bundle, save_bundle
 from msdasr.whisper.network import linear_shapes
 
-SHIPPED = Path(__file__).with_name("adapters")
 _KIND, _VERSION = "adapter", 2
 
 
@@ -78,5 +77,8 @@ NO_CHANGE = Adapter({})
 @cache
 def start_adapter(name: str) -> Adapter | None:
     """The shipped adapter to slow, halting and distant speech, if this network has one."""
-    path = SHIPPED / f"{name.replace('/', '--')}.msdasr"
-    return Adapter.load(path) if path.is_file() else None
+    return Adapter.load(path) if (path := shipped_path(name)).is_file() else None
+
+
+def shipped_path(name: str) -> Path:
+    return Path(__file__).with_name("adapters") / f"{name.replace('/', '--')}.msdasr"

@@ -11,7 +11,7 @@ from msdasr.errors import MsdasrError
 from msdasr.parallel import threads_for_one_task
 from msdasr.whisper import memory
 from msdasr.whisper.adapter import NO_CHANGE, Adapter
-from msdasr.whisper.encoder import Encoder
+from msdasr.whisper.encoder import full_window
 from msdasr.whisper.mel import HOP, MAX_FRAMES
 from msdasr.whisper.network import HEARD, HIDDEN, PAST
 from msdasr.whisper.runtime import Session, converted, kept_arrays, runtime
@@ -27,33 +27,23 @@ _loading = threading.Lock()
 class Decoder:
     def __init__(self, name: str, threads: int) -> None:
         runtime()
-        from msdasr.whisper.graph import trace_decoder, trace_listener
-
-        self.config, self.tokens = read_config(name), Tokens(name)
-        self._listener = Session(converted(name, "cross-attention", trace_listener), threads, [])
-        self.step = Session(converted(name, "decoder", trace_decoder), threads, [])
-        self.memory = kept_arrays(name, "memory of the decoder", lambda: self._remember_padding(name, threads))
+        self.config, self.tokens, self._memory = read_config(name), Tokens(name), decoder_memory(name)
+        self._listener = _open_listener(name, threads)
+        self.step = Session(converted(name, "decoder", lambda graph: graph.trace_decoder()), threads, [])
 
     def listen(self, frames: np.ndarray, adapter: Adapter | None = None) -> "Heard":
         """``frames`` end with the encoder's last layer, and were made with the same adapter."""
         if len(frames) > MAX_FRAMES:
             raise MsdasrError(f"Whisper hears at most {MAX_FRAMES * HOP // RATE} s at once. Cut the clip at a pause.")
         values = (adapter or NO_CHANGE).inputs(self.config, "decoder")
-        heard = self._listen(frames, values | self.memory)
+        heard = self._listener(
+            values | self._memory | {"frames": frames[:, -self.config["d_model"] :].astype(np.float32)}
+        )
         return Heard(self, values | self.by_layer(HEARD, heard), len(frames) * HOP / RATE)
 
     def by_layer(self, names: Sequence[str], arrays: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
         keys = (f"decoder.layers.{i}.{name}" for i in range(self.config["decoder_layers"]) for name in names)
         return dict(zip(keys, arrays, strict=True))
-
-    def _listen(self, frames: np.ndarray, values: dict[str, np.ndarray]) -> list[np.ndarray]:
-        return self._listener(values | {"frames": frames[:, -self.config["d_model"] :].astype(np.float32)})
-
-    def _remember_padding(self, name: str, threads: int) -> dict[str, np.ndarray]:
-        frames = Encoder(name, (self.config["encoder_layers"],), threads, []).full_window()[0]
-        values = memory.empty(self.config, "decoder", "encoder_attn") | NO_CHANGE.inputs(self.config, "decoder")
-        heard = self._listen(frames, values)
-        return memory.remember("decoder", "encoder_attn", heard[::3], heard[1::3])
 
 
 class Heard:
@@ -134,6 +124,20 @@ def load_decoder(name: str) -> Decoder:
 @cache
 def _load(name: str, digest: str, threads: int) -> Decoder:
     return Decoder(name, threads)
+
+
+def decoder_memory(name: str) -> dict[str, np.ndarray]:
+    def remember() -> dict[str, np.ndarray]:
+        config = read_config(name)
+        values = memory.empty(config, "decoder", "encoder_attn") | NO_CHANGE.inputs(config, "decoder")
+        heard = _open_listener(name, 1)(values | {"frames": full_window(name, config["encoder_layers"])[-3]})
+        return memory.remember("decoder", "encoder_attn", heard[::3], heard[1::3])
+
+    return kept_arrays(name, "memory of the decoder", remember)
+
+
+def _open_listener(name: str, threads: int) -> Session:
+    return Session(converted(name, "cross-attention", lambda graph: graph.trace_listener()), threads, [])
 
 
 def _forms(text: str) -> set[str]:

@@ -27,36 +27,40 @@ class Encoder:
 
     def __init__(self, name: str, layers: tuple[int, ...], threads: int, gpus: list[str]) -> None:
         runtime()
-        from msdasr.whisper.graph import trace_encoder
-
-        self.config = read_config(name)
+        self.config, self._outputs = read_config(name), [f"new.{layer - 1}.frames" for layer in sorted(set(layers))]
         if max(layers) > self.config["encoder_layers"]:
             raise MsdasrError(f"{name} is not a Whisper model with {max(layers)} encoder layers.")
-        what = f"encoder (layers {', '.join(map(str, layers))})"
-        graph = converted(name, what, lambda graph: trace_encoder(graph, layers), integers=not gpus)
-        self._session = Session(graph, threads, gpus)
+        self._memory = encoder_memory(name, max(layers))
+        self._session = _open(name, max(layers), threads, gpus)
         self.provider = self._session.provider
-        self.memory = kept_arrays(name, f"memory of the {what} on {self.provider}", self._remember_padding)
 
     def __call__(self, samples: np.ndarray, adapter: Adapter | None = None) -> np.ndarray:
         """(T, D) float16, whatever the clip's level."""
-        values = self.memory | (adapter or NO_CHANGE).inputs(self.config, "encoder")
+        values = self._memory | (adapter or NO_CHANGE).inputs(self.config, "encoder")
         size, pieces = _PIECE if len(samples) + PADDING > MAX_FRAMES * HOP else MAX_FRAMES * HOP, []
         for start in range(0, max(len(samples), 1), size):
             lead = min(start, _OVERLAP)
             heard = samples[start - lead : start + size + _OVERLAP]
-            [frames] = self._session(values | _inputs(log_mel(heard, self.config["num_mel_bins"])), ["frames"])
+            frames = np.hstack(
+                self._session(values | _inputs(log_mel(heard, self.config["num_mel_bins"])), self._outputs)
+            )
             pieces.append(frames[lead // HOP : min(len(heard), lead + size) // HOP])
         return np.concatenate(pieces).astype(np.float16)
 
-    def full_window(self) -> list[np.ndarray]:
-        """The frames of one word padded to 30 s, and each layer's keys and values."""
-        values = memory.empty(self.config, "encoder", "self_attn") | NO_CHANGE.inputs(self.config, "encoder")
-        return self._session(values | _inputs(memory.full_window(self.config["num_mel_bins"])))
 
-    def _remember_padding(self) -> dict[str, np.ndarray]:
-        _, *heard = self.full_window()
-        return memory.remember("encoder", "self_attn", heard[::2], heard[1::2])
+def encoder_memory(name: str, depth: int) -> dict[str, np.ndarray]:
+    def remember() -> dict[str, np.ndarray]:
+        heard = full_window(name, depth)
+        return memory.remember("encoder", "self_attn", heard[1::3], heard[2::3])
+
+    return kept_arrays(name, f"memory of {depth} encoder layers", remember)
+
+
+def full_window(name: str, depth: int) -> list[np.ndarray]:
+    """Each layer's frames, keys and values for one word that is padded to 30 s."""
+    config = read_config(name)
+    values = memory.empty(config, "encoder", "self_attn") | NO_CHANGE.inputs(config, "encoder")
+    return _open(name, depth, threads_for_one_task(), [])(values | _inputs(memory.padded_word(config["num_mel_bins"])))
 
 
 def load_encoder(name: str, layers: tuple[int, ...]) -> Encoder:
@@ -77,6 +81,11 @@ def _load(name: str, digest: str, layers: tuple[int, ...], threads: int) -> Enco
                 return fast
         log.warning(f"{gpus[0]} cannot start or gives wrong results, so the encoder runs on the processor.")
     return plain
+
+
+def _open(name: str, depth: int, threads: int, gpus: list[str]) -> Session:
+    graph = converted(name, f"encoder of {depth} layers", lambda graph: graph.trace_encoder(depth), integers=not gpus)
+    return Session(graph, threads, gpus)
 
 
 def _inputs(mel: np.ndarray) -> dict[str, np.ndarray]:

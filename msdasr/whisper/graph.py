@@ -47,6 +47,29 @@ class Graph:
         self._inputs: dict[str, Any] = {}
         self._outputs: list[Any] = []
 
+    def trace_encoder(self, depth: int) -> None:
+        encoder = AudioEncoder(self, self.checkpoint.config, _Values(self, depth), "encoder.")
+        _, layers = encoder(self.input("mel"), self.input("positions", TensorProto.INT64))
+        self._output_layers(("frames", *PAST), layers)
+
+    def trace_listener(self) -> None:
+        self._output_layers(HEARD, self._decoder().listen(self.input("frames")))
+
+    def trace_decoder(self) -> None:
+        tokens, positions = (self.input(name, TensorProto.INT64) for name in ("tokens", "positions"))
+        logits, past = self._decoder()(tokens, positions, self.input("mask"))
+        self.output("logits", logits)
+        self._output_layers(PAST, past)
+
+    def _decoder(self) -> TextDecoder:
+        config = self.checkpoint.config
+        return TextDecoder(self, config, _Values(self, config["decoder_layers"]), "decoder.")
+
+    def _output_layers(self, names: Sequence[str], layers: Sequence[Sequence[Tensor]]) -> None:
+        for i, tensors in enumerate(layers):
+            for name, tensor in zip(names, tensors, strict=True):
+                self.output(f"new.{i}.{name}", tensor)
+
     def product(self, x: Tensor, weight: np.ndarray) -> Tensor:
         if not self._integers:
             return x @ weight.T
@@ -141,33 +164,3 @@ class _Values(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self.graph.checkpoint.places)
-
-
-def trace_encoder(graph: Graph, layers: Sequence[int]) -> None:
-    """Gives ``frames`` (T, width × layers), and then each layer's keys and values."""
-    encoder = AudioEncoder(graph, graph.checkpoint.config, _Values(graph, max(layers)), "encoder.")
-    _, found = encoder(graph.input("mel"), graph.input("positions", TensorProto.INT64))
-    graph.output("frames", graph.join([found[layer - 1][0] for layer in sorted(layers)], 1))
-    _output_layers(graph, PAST, [layer[1:] for layer in found])
-
-
-def trace_listener(graph: Graph) -> None:
-    _output_layers(graph, HEARD, _decoder(graph).listen(graph.input("frames")))
-
-
-def trace_decoder(graph: Graph) -> None:
-    tokens, positions = (graph.input(name, TensorProto.INT64) for name in ("tokens", "positions"))
-    logits, past = _decoder(graph)(tokens, positions, graph.input("mask"))
-    graph.output("logits", logits)
-    _output_layers(graph, PAST, past)
-
-
-def _decoder(graph: Graph) -> TextDecoder:
-    config = graph.checkpoint.config
-    return TextDecoder(graph, config, _Values(graph, config["decoder_layers"]), "decoder.")
-
-
-def _output_layers(graph: Graph, names: Sequence[str], layers: Sequence[Sequence[Tensor]]) -> None:
-    for i, tensors in enumerate(layers):
-        for name, tensor in zip(names, tensors, strict=True):
-            graph.output(f"new.{i}.{name}", tensor)

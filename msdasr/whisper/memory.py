@@ -20,7 +20,7 @@ def one_word() -> np.ndarray:
     return word + np.random.default_rng(0).normal(0, 1e-3, len(word)).astype(np.float32)
 
 
-def full_window(bands: int) -> np.ndarray:
+def padded_word(bands: int) -> np.ndarray:
     word = one_word()
     return log_mel(word, bands, MAX_FRAMES * HOP - len(word))
 

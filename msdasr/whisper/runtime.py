@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import safetensors.numpy
@@ -17,6 +17,9 @@ from msdasr.errors import MsdasrError
 from msdasr.progress import log
 from msdasr.storage import write_text
 from msdasr.whisper.weights import Checkpoint, cache_folder, weights_digest
+
+if TYPE_CHECKING:
+    from msdasr.whisper.graph import Graph
 
 CPU = "CPUExecutionProvider"
 _FORMAT = 2  # of the converted files
@@ -52,7 +55,7 @@ def runtime() -> Any:
     return onnxruntime
 
 
-def converted(name: str, what: str, trace: Callable[[Any], None], *, integers: bool = True) -> Path:
+def converted(name: str, what: str, trace: Callable[["Graph"], None], *, integers: bool = True) -> Path:
     """The graph that ``trace`` writes from this network's weights."""
 
     def convert(folder: Path) -> None:

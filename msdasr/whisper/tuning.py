@@ -13,8 +13,8 @@ from msdasr.audio.activity import sound_span
 from msdasr.errors import MsdasrError
 from msdasr.whisper import variation
 from msdasr.whisper.adapter import Adapter
-from msdasr.whisper.decoder import load_decoder
-from msdasr.whisper.encoder import load_encoder
+from msdasr.whisper.decoder import decoder_memory
+from msdasr.whisper.encoder import encoder_memory
 from msdasr.whisper.mel import MAX_FRAMES, log_mel
 from msdasr.whisper.rows import Example, Row, pack, room_for
 from msdasr.whisper.tokens import Tokens, sentence_case, spoken
@@ -35,7 +35,7 @@ class Recipe:
     rate: float = 4e-4
     decoder_rate: float = 0.0
     decoder: bool = False
-    epochs: int = 30  # at most
+    epochs: int = 8  # at most
     frames: int = 50_000  # at most, in all epochs; this bounds the time
     held_out: float = 0.1
     stretch: float = 1.15
@@ -125,7 +125,7 @@ def tune(
 def load_network(name: str, start: Adapter | None, tuned_layers: int) -> "Network":
     from msdasr.whisper.gradients import Network
 
-    memories = load_encoder(name, (read_config(name)["encoder_layers"],)).memory | load_decoder(name).memory
+    memories = encoder_memory(name, read_config(name)["encoder_layers"]) | decoder_memory(name)
     return Network.load(name, memories, start, tuned_layers)
 
 
