@@ -157,6 +157,7 @@ def _pool(result: Measured, task: str, whole: Sequence[Readings], thirds: Sequen
                 [max(own)] if measure == named.PHONATION else own,
                 parts[measure],
                 share=measure in named.RECOGNITION,
+                positive=measure != named.HNR,
                 least_error=ROUGH_RATE_ERROR if measure == named.ROUGH_ARTICULATION else 0.0,
             )
 

@@ -34,6 +34,7 @@ class Estimate:
     readings: Sequence[Reading]
     thirds: Sequence[Reading] = ()  # of the same recordings, where those are too few to show their spread
     share: bool = False  # a percentage of things counted
+    positive: bool = False  # it cannot be under 0
     least_error: float = 0.0  # of the method itself, as a part of the value
 
     @property
@@ -50,7 +51,8 @@ class Estimate:
         margin = self._margin
         if not self.share:
             margin = float(np.fmax(margin, self.least_error * self.value)) if self.least_error else margin
-            return Interval(self.value, self.value - margin, self.value + margin)
+            low = float(np.maximum(self.value - margin, 0 if self.positive else -np.inf))
+            return Interval(self.value, low, self.value + margin)
         low, high = _wilson(self.value / 100, self.weight)
         low, high = np.fmin(100 * low, self.value - margin), np.fmax(100 * high, self.value + margin)
         return Interval(self.value, max(0.0, float(low)), min(100.0, float(high)))

@@ -185,5 +185,5 @@ def shown(interval: Interval, sign: str = "") -> str:
     value, low, high = interval
     if math.isnan(low):
         return number(value, sign)
-    like = max(abs(low), abs(high)) if sign else value
+    like = max(abs(low), abs(high))
     return f"{number(value, sign, like)} ({span(low, high, sign, like)})"

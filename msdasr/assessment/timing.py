@@ -15,8 +15,8 @@ MIN_PAUSE_FRAMES = 25  # shorter gaps are mostly the closures of consonants
 
 
 def pauses(joined: Joined) -> np.ndarray:
-    """The (start, end) frames of each gap of 250 ms or more inside a recording."""
-    gaps = runs(~joined.speech)
+    """The (start, end) frames of each gap of 250 ms or more inside a recording. A weak voice is no gap."""
+    gaps = runs(~joined.speech & (joined.pitch == 0))
     return gaps[gaps[:, 1] - gaps[:, 0] >= MIN_PAUSE_FRAMES]
 
 

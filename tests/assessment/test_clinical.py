@@ -109,6 +109,12 @@ def test_rates_count_the_prompt_and_keep_words_apart_from_sentences():
     assert "sentences_words_per_minute" not in measured({clip(): said("open the window")})
 
 
+def test_a_weak_stretch_of_voice_is_no_pause():
+    fading = vowel(seconds=3)
+    fading[RATE : 2 * RATE] *= 0.08
+    assert measured({clip(text="all year"): in_room(fading, -32)})["sentences_pause_percent"] == 0
+
+
 def test_tasks_as_typed():
     assert [task_of(clip(typed)) for typed in ("Vowels", " DDK", "word", "")] == ["vowel", "ddk", "words", "sentences"]
     with pytest.raises(MsdasrError, match="vowel, ddk, words, sentences"):
