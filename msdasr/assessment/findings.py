@@ -131,7 +131,7 @@ class Finding:
         marks |= {"before": self.change.before} if self.change and self.change.difference else {}
         marks = {name: value for name, value in marks.items() if math.isfinite(value)}
         start = min(0, *marks.values())
-        end = 100 if self.key.measure in named.RECOGNITION else 1.1 * max(marks.values()) or 1
+        end = 100 if self.key.measure in named.RECOGNITION else 1.1 * max(0, *marks.values()) or 1
         return {name: round(100 * (value - start) / (end - start), 1) for name, value in marks.items()}
 
 

@@ -2,6 +2,7 @@
 
 import "./press.js";
 import "./fit.js";
+import checkup from "./checkup.js";
 import { changes, choices, redraw } from "./choices.js";
 import { choice, closeTop, openDialog, topDialog } from "./dialogs.js";
 import { $, enable, make, onPress, toTop, write } from "./dom.js";
@@ -15,14 +16,14 @@ import speak from "./speak.js";
 import { refreshLists, reopen, state, titleOf } from "./state.js";
 import teach from "./teach.js";
 
-const VIEWS = { speak, message, teach, phrases, profile, settings };
+const VIEWS = { speak, message, teach, phrases, checkup, profile, settings };
 const links = [...document.querySelectorAll("nav a")];
 let shown = null;
 
 // The first is where a profile starts.
 function openViews() {
   const { profile } = state;
-  return [...(profile?.phrases.length ? ["speak", "teach"] : []), ...(profile ? ["phrases", "message"] : []), "profile", "settings"];
+  return [...(profile?.phrases.length ? ["speak", "teach"] : []), ...(profile ? ["phrases", "message", "checkup"] : []), "profile", "settings"];
 }
 
 function render() {

@@ -21,6 +21,12 @@ export function make(tag, attributes, ...children) {
   return element;
 }
 
+export function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  make("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 600_000);
+}
+
 // A screen reader says a live region again whenever it is written.
 export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;

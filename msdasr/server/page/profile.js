@@ -1,7 +1,7 @@
 // Making, opening, copying, deleting and restoring profiles, and erasing for good.
 
 import { confirmed, edit, field } from "./dialogs.js";
-import { $, count, fill, fillList, joined, make, onPress, some, stillWaiting, when, write } from "./dom.js";
+import { $, count, download, fill, fillList, joined, make, onPress, some, stillWaiting, when, write } from "./dom.js";
 import { forget, notify, revert, tell, undoable } from "./notices.js";
 import { call } from "./server.js";
 import { load, open, profileOf, refreshLists, state, titleOf } from "./state.js";
@@ -104,9 +104,7 @@ onPress($("rename"), (profile) => edit("Rename this profile", [field("Name", { v
 }));
 onPress($("export"), async (profile) => {
   notify("Making the copy…");
-  const href = URL.createObjectURL(await profile.call("GET", "/export", undefined, SLOW));
-  make("a", { href, download: `${profile.name}.zip` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 600_000);
+  download(await profile.call("GET", "/export", undefined, SLOW), `${profile.name}.zip`);
   notify(`A copy of “${titleOf(profile)}” is in your downloads.`);
 });
 onPress($("rebuild"), async (profile) => {

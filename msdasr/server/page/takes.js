@@ -12,6 +12,7 @@ export const spoken = (phrase) => phrase.said[0] ?? phrase.text;
 export const takeOf = (phrase) => ({ phrase: phrase.id, text: spoken(phrase), listed: false });
 
 // `query` is as the server takes it, and `text` describes the step for Undo. `on` is told of saved() and undone().
+// A speech check gives its own `on.path`, and is none of the profile's takes.
 export function saveTake(profile, audio, query, text, on, signal) {
   return send({ profile, audio, query, text, on }, signal);
 }
@@ -23,13 +24,13 @@ async function send(take, signal) {
   unsaved.add(take);
   redraw();
   try {
-    const { change, ...recording } = await profile.call("POST", `/recordings?${given}`, audio, { signal });
+    const { change, ...recording } = await profile.call("POST", `${on.path ?? "/recordings"}?${given}`, audio, { signal });
     unsaved.delete(take);
-    if (profile.recordings.every(({ id }) => id !== recording.id)) { // “my last take” cannot wait for the reload
+    if (!on.path && profile.recordings.every(({ id }) => id !== recording.id)) { // “my last take” cannot wait for the reload
       profile.update({ revision: profile.revision + 1, recordings: [...profile.recordings.filter(({ id }) => id !== query.replaces), recording] });
     }
     if (change) undoable(profile, text, () => revert(profile, change, on.undone, on.saved), change.id);
-    on.saved();
+    on.saved(recording);
     profile.reload();
   } catch (error) {
     take.failed = true;
