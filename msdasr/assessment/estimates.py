@@ -54,6 +54,7 @@ class Estimate:
             low = float(np.maximum(self.value - margin, 0 if self.positive else -np.inf))
             return Interval(self.value, low, self.value + margin)
         low, high = _wilson(self.value / 100, self.weight)
+        margin = margin if len(self.readings) >= LEAST_PAIRS else 0  # the spread of two says next to nothing
         low, high = np.fmin(100 * low, self.value - margin), np.fmax(100 * high, self.value + margin)
         return Interval(self.value, max(0.0, float(low)), min(100.0, float(high)))
 

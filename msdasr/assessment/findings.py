@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import scipy.stats
 
 from msdasr.assessment import catalogue as named
 from msdasr.assessment.catalogue import Key
@@ -16,6 +17,8 @@ from msdasr.assessment.tasks import DDK, SENTENCES, VOWEL, WORDS
 from msdasr.assessment.visits import Visit
 
 MOST = 6
+LEAST_HISTORY = 5
+DRIFT_LEVEL = 0.02  # five visits in order just pass it
 
 
 class Topic(NamedTuple):
@@ -78,6 +81,7 @@ class Finding:
     visit: Visit
     norm: Norm | None
     change: Change | None
+    history: Sequence[float] = ()  # at each visit that can be compared with this one, ending with it
 
     @property
     def interval(self) -> Interval:
@@ -119,6 +123,18 @@ class Finding:
         return f"{lead}: {shown(difference, '+')}{paired}.{caveat}"
 
     @property
+    def drift(self) -> str:
+        """A slow change, of which no single step is clear, by Kendall's test over the visits."""
+        if len(self.history) < LEAST_HISTORY:
+            return ""
+        test = scipy.stats.kendalltau(range(len(self.history)), self.history)
+        first, last = self.history[0], self.history[-1]
+        if not (test.pvalue < DRIFT_LEVEL and test.statistic * (last - first) > 0):
+            return ""
+        word = self.topic.less if last < first else self.topic.more
+        return f"The trend over {len(self.history)} visits: {word}, from {number(first)} to {number(last)}."
+
+    @property
     def _then(self) -> str:
         assert self.change
         return f"{'on' if self.change.since[:1].isdigit() else 'in'} {self.change.since}"
@@ -142,7 +158,13 @@ def findings(visits: Sequence[Visit], reference: Reference) -> list[Finding]:
         tried = [(visit, key) for key in topic.keys if (visit := latest(visits, key))]
         if usable := [(visit, key) for visit, key in tried if key in visit.measured.estimates]:
             visit, key = max(usable, key=lambda pair: visits.index(pair[0]))
-            found.append(Finding(topic, key, visit, reference.norms.get(key), since_last(visits, visit, key)))
+            history = [
+                other.measured.estimates[key].value
+                for other in visits
+                if key in other.measured.estimates
+                and not (key.measure in named.EQUIPMENT_BOUND and visit.other_equipment(other, key.task))
+            ]
+            found.append(Finding(topic, key, visit, reference.norms.get(key), since_last(visits, visit, key), history))
     return found[:MOST]
 
 

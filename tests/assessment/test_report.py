@@ -103,12 +103,19 @@ def test_formants_that_lose_f1_are_withheld(real_data):
 def test_many_visits_are_all_shown_a_few_across(corpus):
     rows = [(in_room(syllables(7 - n / 2, 9)), {"task": "ddk", "session": n}) for n in range(1, 9)]
     page = speaker_report(corpus(rows))
+    assert "The trend over 8 visits: slower, from 6.5" in findings(page)["Repeating syllables"][0]
     heads = [re.findall(r"session (\d)", head) for head in re.findall("<thead>.*?</thead>", page)]
     assert [*filter(None, heads)] == [[*"1234"], [*"5678"]]
     plot = base64.b64decode(re.search(r'each visit" src="[^,]+,([^"]+)', page)[1]).decode()
     line = next(path for path in re.findall(r'<path d="([^"]+)"[^>]*stroke: #0072b2; stroke-width: 1.5', plot))
     _, before, _, after = map(float, re.findall(r"[\d.]+", line))
     assert after > before  # lower on the page
+
+
+def test_ups_and_downs_are_no_trend(corpus):
+    rates = enumerate([5, 4, 6, 4.5, 5.5, 4.2])
+    rows = [(in_room(syllables(rate, 9)), {"task": "ddk", "session": n}) for n, rate in rates]
+    assert "trend" not in findings(speaker_report(corpus(rows)))["Repeating syllables"][0]
 
 
 def test_a_lone_files_name_is_not_its_prompt(tmp_path, recognizer):

@@ -53,7 +53,7 @@ class FindingView(BaseModel):
     headline: str
     value: str  # with its interval and unit
     reference: str
-    trend: str  # since the last visit; empty at the first
+    trend: str  # since the last visit, and over all; empty at the first
     meaning: str
 
 
@@ -118,7 +118,7 @@ def _measured(mine: Profile, recordings: tuple[Recording, ...], _also_depends_on
             headline=finding.headline,
             value=f"{shown(finding.interval)} {finding.key.measure.unit}",
             reference=finding.reference,
-            trend=finding.trend,
+            trend=f"{finding.trend} {finding.drift}".strip(),
             meaning=finding.topic.meaning,
         )
         for finding in report.findings
