@@ -6,13 +6,16 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from msdasr.corpus.table import read_table
+from msdasr.experiment import systems
+from msdasr.experiment.models import train_severity_models
+from msdasr.experiment.outcomes import AUTOMATIC, Results
 from msdasr.experiment.plan import ALL, COMMANDS, WORDS
 from msdasr.experiment.report_paper import p_value
+from msdasr.experiment.setup import Setup
 from msdasr.experiment.stages import run_experiment
 from msdasr.parallel import workers
 from msdasr.scoring.significance import mcnemar
-from msdasr.scoring.wer import Counts, count_errors, pool
+from msdasr.scoring.wer import Counts, pool
 from msdasr.settings import Settings, read_settings, updated
 
 CASES = (WORDS, "10"), (WORDS, "100"), (COMMANDS, ALL)
@@ -20,20 +23,20 @@ QUICK = {"protocol": {"sizes": [10, 100], "draws": 1, "full": False}}
 OFF = math.inf
 PLAIN_MLLR = asdict(read_settings("conf/paper").speaker.mllr)
 
-# Ordered so that the stages which one row runs again are few. Rows that change the features come last.
+# Each set of parts makes more again than the one before: voices, then severity models, then everything.
 PARTS: dict[str, dict[str, Any]] = {
     "priors on the speaker's transform": {"speaker": {"mllr": PLAIN_MLLR}},
     "similar states moving alike": {"speaker": {"neighbour_prior": OFF}},
     "a cap on long sounds' weight": {"speaker": {"visit_frames": OFF}},
-    "the speaker's durations": {"speaker": {"duration_tau": OFF}},
     "less weight for doubtful takes, and templates": {"speaker": {"weigh_takes": False}},
-    "LDA found again on the corpus": {"groups": {"corpus_weight": 0}},
-    "levels starting from the universal model": {"groups": {"from_universal": False}},
-    "severe speakers in training": {"groups": {"include_severe": False}},
-    "pauses inside words": {"decoding": {"pause_cost": OFF}},
     "false starts and repeats": {"decoding": {"restart_cost": OFF}},
     "microphone correction": {"decoding": {"channel_prior": OFF}},
     "the stream of MFCCs": {"scorers": {"mfcc": {"weight": 0}}},
+}
+GROUP_PARTS: dict[str, dict[str, Any]] = {
+    "levels starting from the universal model": {"groups": {"from_universal": False}},
+    "severe speakers in training": {"groups": {"include_severe": False}},
+    "pauses inside words": {"decoding": {"pause_cost": OFF}},
 }
 MFCC_PARTS: dict[str, dict[str, Any]] = {
     "LDA": {"model": {"lda_dim": 0}},
@@ -60,17 +63,27 @@ def main() -> None:
     parser.add_argument("--only", nargs="*", default=[""], metavar="WORD", help="the rows that hold one of these")
     args = parser.parse_args()
     whole = updated(read_settings(args.conf), QUICK)
-    parts = PARTS | MFCC_PARTS if whole.front_end.kind == "mfcc" else PARTS
+    parts = PARTS | GROUP_PARTS | (MFCC_PARTS if whole.front_end.kind == "mfcc" else {})
 
     def run(changes: dict[str, Any]) -> list[list[Counts]]:
+        """The model of typical speech and the classifier are kept, unless the change is to how they are made."""
+        settings = without(whole, changes)
         with workers() as mapper:
-            run_experiment(args.exp, without(whole, changes), (args.typical, args.corpus), mapper)
-        rows = [row for row in read_table(args.exp / "clips.tsv") if row["listed"] == "1"]
-        return [
-            [count_errors(row["said"], row.get("heard", "")) for row in rows if (row["task"], row["n"]) == case]
-            for case in CASES
-        ]
+            if not setups or changes in MFCC_PARTS.values():
+                setups.append(run_experiment(args.exp, settings, (args.typical, args.corpus), mapper, last=6))
+            setup = replace(setups[-1], settings=settings, mapper=mapper)
+            if changes in GROUP_PARTS.values():
+                train_severity_models(setup)
+            runs = [
+                replace(run, sitting=replace(run.sitting, other=()))
+                for run in systems.runs(setup)
+                if (run.sitting.task, run.sitting.n) in CASES
+            ]
+            systems.adapt_speakers(setup, runs)
+            results = Results(systems.decode(setup, runs))
+        return [[outcome.counts for outcome in results(task, AUTOMATIC, n)] for task, n in CASES]
 
+    setups: list[Setup] = []
     base = run({})
     print("| WER (p) without | words, N = 10 | words, N = 100 | commands |\n|---|---|---|---|")
     print(f"| nothing | {' | '.join(f'{pool(clips).wer:.1f}' for clips in base)} |", flush=True)

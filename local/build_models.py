@@ -1,4 +1,4 @@
-"""Rebuild the shipped models from LibriSpeech and Speech Commands alone.
+"""Rebuild the shipped models from LibriSpeech, Speech Commands and speechocean alone.
 
 The speakers on whom typical speech is measured stay out, and so do the noise clips.
 """
@@ -6,7 +6,6 @@ The speakers on whom typical speech is measured stay out, and so do the noise cl
 import argparse
 import logging
 import os
-from dataclasses import replace
 from pathlib import Path
 
 from peer.workloads import split_librispeech
@@ -18,11 +17,12 @@ from msdasr.settings import read_settings
 from msdasr.training.typical import train
 
 HELD_OUT_COMMAND_IDS = tuple("0123")
+HELD_OUT_ACCENTED = 20
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=["mfcc", "encoder"], help="settings in conf/")
+    parser.add_argument("names", nargs="*", default=["mfcc", "encoder"], help="of the shipped models")
     parser.add_argument("--data", type=Path, default=os.environ.get("MSDASR_DATA", "../shared/data"))
     parser.add_argument("--cache", type=Path, default="exp/shipped", help="keeps the features for the next run")
     args = parser.parse_args()
@@ -32,12 +32,14 @@ def main() -> None:
     clips, _ = split_librispeech(args.data)
     commands = read_corpus(args.data / "speech-commands", need={"text", "speaker"})
     clips += [c for c in commands if c.columns["kind"] != "noise" and not c.speaker.startswith(HELD_OUT_COMMAND_IDS)]
+    accented = read_corpus(args.data / "speechocean", need={"text", "speaker"})
+    held_out = sorted({clip.speaker for clip in accented})[-HELD_OUT_ACCENTED:]
+    accented = [clip for clip in accented if clip.speaker not in held_out]
+    recipes = {"mfcc": ("mfcc", clips), "encoder": ("whisper", clips + accented)}
     with workers() as mapper:
         for name in args.names:
-            model = train(clips, read_settings(name), mapper, args.cache / name)
-            replace(model, scorers=(replace(model.hmm, discriminant=None), *model.scorers[1:])).save(
-                SHIPPED / f"{name}.msdasr"
-            )
+            conf, speech = recipes[name]
+            train(speech, read_settings(conf), mapper, args.cache / name).save(SHIPPED / f"{name}.msdasr", shipped=True)
 
 
 if __name__ == "__main__":

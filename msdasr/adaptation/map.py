@@ -10,9 +10,6 @@ import numpy as np
 from msdasr.hmm.gmm import Gmms
 from msdasr.hmm.stats import Stats
 
-_LOOP_LIMITS = (0.05, 0.98)
-_RATE_PRIOR = 20.0  # frames at the model's own speaking rate
-
 
 def map_means(gmms: Gmms, stats: Stats, tau: float) -> Gmms:
     seen = np.flatnonzero(stats.counts)
@@ -32,12 +29,3 @@ def map_spread(gmms: Gmms, stats: Stats, tau: float, speech: np.ndarray) -> Gmms
     variances = (tau * gmms.variances * np.where(speech[:, None], widening, 1) + squares) / (tau + counts)
     weights = tau * gmms.weights + stats.counts
     return replace(gmms, weights=weights / gmms.per_pdf(weights)[gmms.owners], variances=variances)
-
-
-def map_durations(self_loops: np.ndarray, durations: np.ndarray, tau: float, speech: np.ndarray) -> np.ndarray:
-    """New self-loop probabilities from (P, 2) frames and visits: one speaking rate for all, then each state's own."""
-    frames, visits = durations.T
-    expected = 1 / (1 - self_loops.astype(np.float64))
-    slowed = expected * (frames[speech].sum() + _RATE_PRIOR) / ((visits * expected)[speech].sum() + _RATE_PRIOR)
-    adapted = np.clip(1 - (tau + visits) / (tau * slowed + frames), *_LOOP_LIMITS)
-    return np.where(speech, adapted, self_loops).astype(np.float32)

@@ -7,13 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from msdasr.adaptation.map import map_durations, map_means, map_spread
+from msdasr.adaptation.map import map_means, map_spread
 from msdasr.adaptation.mllr import Form, MllrOptions, mllr
 from msdasr.adaptation.neighbours import shift_neighbours
 from msdasr.adaptation.regression_tree import grow_regression_tree
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.search import Alignment
-from msdasr.hmm.shards import Shard, align, duration_stats, in_memory, total
+from msdasr.hmm.shards import Shard, align, in_memory, total
 from msdasr.hmm.stats import Stats, accumulate
 from msdasr.hmm.topology import visit_weights
 
@@ -31,19 +31,7 @@ class Policy:
     neighbour_prior: float = math.inf
     neighbour_width: float = 0.2
     spread_tau: float = math.inf  # for variances and mixture weights
-    duration_tau: float = math.inf
     weigh_takes: bool = False  # takes that do not sound like their text count for less
-
-
-@dataclass(eq=False)
-class _Evidence:
-    gaussians: Stats
-    durations: np.ndarray
-
-    def __iadd__(self, other: "_Evidence") -> "_Evidence":
-        self.gaussians += other.gaussians
-        self.durations += other.durations
-        return self
 
 
 def adapt(
@@ -63,28 +51,21 @@ def adapt(
     unknown: Sequence[Alignment | None] = [None] * len(shards)
     for leaves, known in (1, alignments or unknown), (policy.leaves, unknown):
         gather = partial(_gather, model, policy.visit_frames)
-        evidence = total(map(gather, shards, weights, known))
-        stats = evidence.gaussians
+        stats = total(map(gather, shards, weights, known))
         gmms, form = mllr(initial.gmms, stats, grow_regression_tree(initial, leaves), policy.mllr)
         if policy.neighbour_prior < math.inf:
             gmms = shift_neighbours(gmms, stats, initial, policy.neighbour_prior, policy.neighbour_width)
         model = replace(initial, gmms=gmms)
-    gmms, loops = map_means(gmms, stats, policy.tau), initial.self_loops
+    gmms = map_means(gmms, stats, policy.tau)
     if policy.spread_tau < math.inf:
         gmms = map_spread(gmms, stats, max(policy.spread_tau, 1.0), speech[gmms.owners])
-    if policy.duration_tau < math.inf:
-        loops = map_durations(loops, evidence.durations, max(policy.duration_tau, 1e-3), speech)
-    return replace(initial, gmms=gmms, self_loops=loops), form
+    return replace(initial, gmms=gmms), form
 
 
 def _gather(
     model: AcousticModel, visit_frames: float, shard: Shard, weights: np.ndarray, alignment: Alignment | None
-) -> _Evidence:
+) -> Stats:
     shard = in_memory(shard)
     alignment = alignment or align(model, BEAM, shard)
     each_frame = visit_weights(alignment.units, visit_frames) * np.repeat(weights, np.diff(shard.offsets))
-    trusted = np.repeat(weights >= 0.5, np.diff(shard.offsets))
-    return _Evidence(
-        accumulate(model.gmms, shard.frames(), alignment.pdfs, each_frame),
-        duration_stats(model.gmms.num_pdfs, Alignment(np.where(trusted, alignment.pdfs, -1), alignment.units)),
-    )
+    return accumulate(model.gmms, shard.frames(), alignment.pdfs, each_frame)

@@ -57,7 +57,7 @@ def stages(setup: Setup) -> list[Stage]:
         setup.controls,
         groups.min_controls,
         groups.sentences,
-        [(g.environment, g.corpus_weight) for g in each],
+        [g.environment for g in each],
     )
     severity = each, trainings, s.protocol.full, setup.paper_settings and setup.paper_settings.groups
 
@@ -86,7 +86,7 @@ def run_experiment(
     first: int | None = None,
     last: int = LAST_STAGE,
     allow_pipes: bool = False,
-) -> None:
+) -> Setup:
     """``data`` is the typical speech and the corpus; without it, both are synthesized."""
     folder = folder.absolute()
     claim(folder, (*_FOLDERS, *RESULT_FILES))
@@ -107,6 +107,7 @@ def run_experiment(
         )
         _check_apart(setup)
         run_stages(folder, stages(setup), first, last)
+        return setup
     finally:
         lock.release()
 
@@ -161,13 +162,13 @@ def _features(setup: Setup) -> None:
 
 
 def _adapt_speakers(setup: Setup) -> None:
-    systems.adapt_speakers(setup)
+    systems.adapt_speakers(setup, systems.runs(setup))
     tuned.tune_speakers(setup)
 
 
 def _score(setup: Setup) -> None:
     from msdasr.experiment.report import write_reports
 
-    results = Results([*systems.decode(setup), *tuned.decode(setup)])
+    results = Results([*systems.decode(setup, systems.runs(setup)), *tuned.decode(setup)])
     results.write(setup.folder / "results.tsv", setup.folder / "clips.tsv")
     write_reports(setup, results)

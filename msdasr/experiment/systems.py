@@ -1,7 +1,7 @@
 """Stages 7 and 8: adapt each system to each speaker, and recognize their test clips one by one."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -64,8 +64,8 @@ def runs(setup: Setup) -> Iterator[Run]:
             yield Run(sitting, system, Voice(initial, settings, sitting.training.name, takes), level)
 
 
-def adapt_speakers(setup: Setup) -> None:
-    voices = [voice for voice in dict.fromkeys(run.voice for run in runs(setup)) if voice.takes]
+def adapt_speakers(setup: Setup, wanted: Iterable[Run]) -> None:
+    voices = [voice for voice in dict.fromkeys(run.voice for run in wanted) if voice.takes]
     list(
         progress(setup.mapper(_adapt, voices, [voice.path(setup.folder) for voice in voices]), "Speakers", len(voices))
     )
@@ -75,10 +75,10 @@ def _adapt(voice: Voice, path: Path) -> None:
     enroll(load_model(voice.initial, voice.settings), [clip.take() for clip in voice.takes]).model.save(path)
 
 
-def decode(setup: Setup) -> list[Outcome]:
+def decode(setup: Setup, wanted: Iterable[Run]) -> list[Outcome]:
     calibrations = json.loads((setup.folder / DECISIONS).read_bytes())["calibrations"]
     jobs: dict[tuple, list[Run]] = {}
-    for run in runs(setup):
+    for run in wanted:
         sitting, calibration = run.sitting, None
         if run.system == AUTOMATIC and sitting.other:
             found = calibrations[sitting.training.name]

@@ -60,8 +60,8 @@ class FrontEnd:
     def name(self) -> str:
         """Front ends that make the same frames have the same name."""
         cepstral = self.use_energy, self.mean_over, float(self.mean_share), self.reduce_noise, float(self.floor_db)
-        adapter = self.adapter and self.adapter.digest
-        own = self.kind != "encoder" and cepstral, self.kind != "mfcc" and (self.encoder, self.layers, adapter)
+        network = self.encoder, self.layers, *([self.adapter.digest] if self.adapter else [])
+        own = self.kind != "encoder" and cepstral, self.kind != "mfcc" and network
         return f"{self.kind}-{fingerprint(own)[:8]}"
 
     @property

@@ -45,7 +45,6 @@ class StoredPolicy(TypedDict, total=False):
     neighbour_prior: float
     neighbour_width: float
     spread_tau: float
-    duration_tau: float
     weigh_takes: bool
 
 

@@ -8,7 +8,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 from toy_graphs import DIM, random_model
 
-from msdasr.adaptation.map import map_durations, map_means
+from msdasr.adaptation.map import map_means
 from msdasr.adaptation.mllr import MllrOptions, mllr
 from msdasr.adaptation.neighbours import shift_neighbours
 from msdasr.adaptation.regression_tree import grow_regression_tree, standard_centres
@@ -81,10 +81,3 @@ def test_neighbours_move_as_a_gaussian_process_predicts():
     )
     expected = oracle.fit(centres[seen], shifts[seen]).predict(centres) * speech[:, None]
     np.testing.assert_allclose(adapted.means - model.gmms.means, expected, atol=2e-3)
-
-
-def test_a_slow_speaker_lengthens_states_that_were_not_heard():
-    loops = map_durations(
-        np.full(3, 0.5), np.array([[0, 0], [60_000, 10_000], [0, 0]]), 5.0, np.array([False, True, True])
-    )
-    np.testing.assert_allclose(1 / (1 - loops), [2, 6, 6], rtol=1e-2)

@@ -75,7 +75,7 @@ def test_an_hmm_is_adapted_beside_another_as_it_would_be_alone(model, folder, tm
 
 def test_an_ablation_takes_a_part_out_of_every_hmm(monkeypatch):
     monkeypatch.syspath_prepend(RESOURCES / "local")
-    from ablate import PARTS, without
+    from ablate import GROUP_PARTS, without
 
-    ablated = without(read_settings("encoder"), PARTS["pauses inside words"])
+    ablated = without(read_settings("encoder"), GROUP_PARTS["pauses inside words"])
     assert [own.decoding.pause_cost for entry, own in ablated.listed.items() if entry.kind == "hmm"] == [np.inf] * 2
