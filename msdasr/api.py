@@ -15,12 +15,12 @@ from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
 from msdasr.problems import listing
 from msdasr.profiles import lines, tuning
+from msdasr.profiles.favour import FavouringDictation, own_names
 from msdasr.profiles.folder import Folder
 from msdasr.profiles.inputs import EVERYDAY, Audio, Phrases, Place, as_lines, as_models, as_samples
 from msdasr.profiles.manifest import MAX_RECORDINGS, checked_wait
 from msdasr.profiles.profile import Profile, check_speech
 from msdasr.progress import log, progress
-from msdasr.recognition.dictation import Dictation
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.recognition.result import Alternative, Result
@@ -116,6 +116,12 @@ class Recognizer:
     def _reader(self, model: Model) -> Reader:
         return Reader(model.lexicon, self.profile.manifest.pronunciations if self.profile else {})
 
+    def _dictation(self, model: Model) -> Decode:
+        manifest = self.profile.manifest if self.profile else None
+        phrases = [*(manifest.phrases if manifest else ()), *(self._given or ())]
+        dictation = FavouringDictation(model, phrases, self._reader(model), own_names(manifest, phrases))
+        return lambda samples, _reject, count: dictation.transcribe(samples, alternatives=count)
+
     def _current(self) -> _Ready:
         with self._lock:
             model = self._model()
@@ -123,8 +129,7 @@ class Recognizer:
             ready = self._ready
             if ready is None or ready.model is not model or (ready.phrases is not phrases and ready.phrases != phrases):
                 if self._dictate:
-                    own = self.profile.own_words if self.profile else []
-                    decode = _dictation(model, [*own, *(phrase.text for phrase in self._given or ())])
+                    decode = self._dictation(model)
                 elif self._loop or self._lm is not None:
                     decode = _sequence_decoder(model, phrases, self._reader(model), self._lm)
                 else:
@@ -149,11 +154,6 @@ def _phrase_decoder(model: Model, words: Vocabulary) -> Decode:
         return replace(result, alternatives=tuple(shown[:count]))
 
     return decode
-
-
-def _dictation(model: Model, favoured: Sequence[str]) -> Decode:
-    dictation = Dictation(model, favoured)
-    return lambda samples, _reject, count: dictation.transcribe(samples, alternatives=count)
 
 
 def _sequence_decoder(model: Model, phrases: Sequence[Phrase], read: Reader, lm: Place | None) -> Decode:

@@ -26,9 +26,7 @@ from msdasr.severity.model_set import ModelSet
 from msdasr.storage import atomic
 from msdasr.text.normalize import normalize
 from msdasr.text.paste import printable
-from msdasr.text.phrases import Phrase, Reader, find_phrase, names_in
-
-MAX_FAVOURED = 1000
+from msdasr.text.phrases import Phrase, Reader, find_phrase
 
 
 class Added(NamedTuple):
@@ -139,14 +137,6 @@ class Profile:
     def notes(self) -> list[str]:
         """What its user should know of how it was opened or imported."""
         return self._notes + [MENDED] * self.files.mended
-
-    @property
-    def own_words(self) -> list[str]:
-        """What dictation favours: the latest phrases, and the names in phrases, sentences and pronunciations."""
-        manifest = self.manifest
-        phrases = [phrase.text for phrase in manifest.phrases[-MAX_FAVOURED:] if normalize(phrase.text)]
-        texts = dict.fromkeys([*(item.shown for item in manifest.teaching[-MAX_FAVOURED:]), *phrases])
-        return list(dict.fromkeys([*manifest.pronunciations, *(name for t in texts for name in names_in(t)), *phrases]))
 
     def audio_path(self, recording_id: str) -> Path:
         return self.files.audio_path(recording_id)

@@ -11,7 +11,6 @@ from pathlib import Path
 from msdasr.problems import InputError, Problem
 from msdasr.text.files import MAX_LINES, read_text
 from msdasr.text.lexicon import Lexicon
-from msdasr.text.lexicon_file import cmudict_pronunciations
 from msdasr.text.normalize import normalize
 from msdasr.text.paste import columns, printable
 from msdasr.text.readings import MAX_READINGS, plain, readings
@@ -96,17 +95,6 @@ def find_phrase(phrases: Sequence[Phrase], key: str) -> Phrase | None:
         return None
     written = (phrase for phrase in phrases if plain(phrase.text) == bare)
     return next(itertools.chain(written, (phrase for phrase in phrases if bare in map(plain, phrase.said))), None)
-
-
-def names_in(text: str) -> list[str]:
-    """Words with a capital, less those that only begin a sentence."""
-    found = re.finditer(r"[^\W\d_]{2,}", text)
-    return [
-        word[0]
-        for word in found
-        if word[0].istitle()
-        and (re.search(r"[\w,] $", text[: word.start()]) or not cmudict_pronunciations(word[0].lower()))
-    ]
 
 
 def read_list(path: Path) -> list[tuple[int, Phrase]]:

@@ -78,8 +78,7 @@ def test_tuning_learns_names_as_written_and_a_shortcut_as_said(profile, train):
     profile.learn("Ring Siobhan ❤️", said("ring Siobhan"), listed=False)
     texts = train()
     profile.tune()
-    assert texts[-2:] == ["loo", "Ring Siobhan"] and {"Siobhan", PHRASES[1]} <= set(profile.own_words)
-    assert "Ring" not in profile.own_words
+    assert texts[-2:] == ["loo", "Ring Siobhan"]
 
 
 def test_a_damaged_adapter_is_given_up(profile, train):
