@@ -7,7 +7,7 @@ import { changes, choices, redraw } from "./choices.js";
 import { choice, closeTop, openDialog, topDialog } from "./dialogs.js";
 import { $, enable, make, onPress, toTop, write } from "./dom.js";
 import message from "./message.js";
-import { complain } from "./notices.js";
+import { complain, notify } from "./notices.js";
 import phrases from "./phrases.js";
 import profile from "./profile.js";
 import { askToStopScanning, restartScanning, scanningIsOffered } from "./scanning.js";
@@ -66,7 +66,7 @@ addEventListener("input", ({ target }) => {
 addEventListener("escape", () => topDialog() ? closeTop() : choices.scan ? askToStopScanning() : $("undo").focus());
 document.addEventListener("visibilitychange", () => document.hidden || state.profile?.reload()); // another tab may have changed it
 
-await reopen().catch(complain);
+await reopen().then(() => notify(state.profile?.notes.join(" ") ?? ""), complain);
 changes.addEventListener("change", render);
 addEventListener("hashchange", render);
 redraw();

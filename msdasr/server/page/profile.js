@@ -13,7 +13,7 @@ const summary = (other) => joined(contents(other.phrases, other.recordings), oth
 
 function enter(profile) {
   open(profile);
-  location.hash = profile.phrases.length ? "speak" : "phrases";
+  location.hash = profile.notes.length ? "profile" : profile.phrases.length ? "speak" : "phrases";
 }
 
 // Open the profile that `work` brings, unless the user has gone on to something else.

@@ -1,27 +1,30 @@
 // How well the voice is understood, on takes that were tried before they were learned, and how its tuning is going.
 
 import { redraw } from "./choices.js";
-import { $, count, onPress, write } from "./dom.js";
+import { $, count, fill, make, onPress, write } from "./dom.js";
 import { state } from "./state.js";
 
 const POLL_SECONDS = 3;
-const FEW = 20; // with fewer takes, one more or less moves the figure by 5 points
 
 let polling = false;
 
-function verdict({ tested, right, right_untaught: untaught }) {
-  return `Of ${count(tested, "take")}, each tried without having been learned, it got ${right} right. With no teaching at all it got ${untaught}.`
-    + (tested < FEW ? " So few takes give only a rough idea." : "");
+function verdicts({ tested, right, right_untaught: rightUntaught, words, word_errors: errors, word_errors_untaught: errorsUntaught }) {
+  const lines = [
+    tested && `Phrases: ${right} of ${tested} right. With no teaching: ${rightUntaught}.`,
+    words && `Sentences: ${count(errors, "mistake")} in ${count(words, "word")}. With no teaching: ${errorsUntaught}.`,
+  ];
+  return lines.filter(Boolean).map((line) => make("p", {}, line));
 }
 
 export function renderProgress({ review, tuning }) {
-  const tested = review?.progress?.tested > 0;
-  $("progress-part").hidden = !tested && !tuning.detail;
-  write($("verdict"), tested ? verdict(review.progress) : "");
+  const lines = review ? verdicts(review.progress) : [];
+  $("progress-part").hidden = !lines.length && tuning.state === "off";
+  $("verdict").hidden = !lines.length;
+  fill($("verdicts"), lines);
   $("tuning").hidden = !tuning.detail;
   write($("tuning-detail"), tuning.detail);
   Object.assign($("tuning-progress"), { value: tuning.progress, hidden: tuning.state !== "running" });
-  $("tune").hidden = tuning.state !== "waiting";
+  $("tune-now").hidden = tuning.state !== "waiting";
 }
 
 async function poll(profile) {
@@ -40,7 +43,7 @@ setInterval(async () => {
   polling = false;
 }, 1000 * POLL_SECONDS);
 
-onPress($("tune"), async (profile) => {
+onPress($("tune-now"), async (profile) => {
   profile.tuning = await profile.call("POST", "/tuning");
   redraw();
 });

@@ -1,4 +1,4 @@
-// The pause that ends a phrase belongs to the profile. The other choices belong to this device.
+// The pause that ends a phrase, and tuning, belong to the profile. The other choices belong to this device.
 
 import { choices, choose } from "./choices.js";
 import { $, count, enable, onPress, write } from "./dom.js";
@@ -8,7 +8,6 @@ import { say, voiceName, voiceNames } from "./voice.js";
 const WAITS = [0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 15];
 const DWELLS = [0.8, 1, 1.5, 2, 3, 4, 6, 10, 20];
 const STEADIES = [0.1, 0.3, 0.5, 0.8, 1, 1.5, 2, 3];
-const switches = document.querySelectorAll("[role=switch]");
 
 // A number is set by two buttons, since a slider needs a steady hand.
 function stepper(name, steps, read, set) {
@@ -25,21 +24,25 @@ const showDwell = stepper("dwell", DWELLS, () => choices.dwell, (dwell) => choos
 const showSteady = stepper("steady", STEADIES, () => choices.steady, (steady) => choose({ steady, dwell: Math.max(choices.dwell, DWELLS.find((step) => step > steady)) }));
 const showWait = stepper("wait", WAITS, (profile) => profile.wait, (wait, profile) => profile.send("PATCH", "", { wait }));
 
+function toggle(name, read = () => choices[name], set = (on) => choose({ [name]: on })) {
+  onPress($(name), (profile) => set(!read(profile), profile));
+  return (profile) => {
+    $(name).setAttribute("aria-checked", Boolean(read(profile)));
+    write($(name), read(profile) ? "On" : "Off");
+  };
+}
+
+const showScan = toggle("scan", () => choices.scan, (on) => on ? choose({ scan: true }) : askToStopScanning());
+const showTune = toggle("tune", (profile) => profile.tune, (tune, profile) => profile.send("PATCH", "", { tune }));
+const ofDevice = [showSteady, toggle("manual"), toggle("aloud"), showScan, showDwell];
+
 function render(profile) {
-  for (const element of switches) {
-    element.setAttribute("aria-checked", Boolean(choices[element.id]));
-    write(element, choices[element.id] ? "On" : "Off");
-  }
   $("wait-row").hidden = !profile;
-  if (profile) showWait(profile);
-  showDwell();
-  showSteady();
+  $("tune-row").hidden = !profile?.can_dictate;
+  for (const show of [...ofDevice, ...(profile ? [showWait, showTune] : [])]) show(profile);
   write($("voice"), voiceName());
 }
 
-for (const element of switches) {
-  onPress(element, () => element.id === "scan" && choices.scan ? askToStopScanning() : choose({ [element.id]: !choices[element.id] }));
-}
 onPress($("next-voice"), () => {
   const names = voiceNames();
   choose({ voice: names[(names.indexOf(voiceName()) + 1) % names.length] });

@@ -56,6 +56,10 @@ class Voice:
     def teach(self, text, take):
         self.call("POST", "/recordings", params={"text": text}, content=wav(said(text, take)))
 
+    def finish_learning(self):
+        while self["learning"]:
+            time.sleep(0.05)
+
     def last_take_is(self, audio):
         kept = self._http.get(f"/api/profiles/{self.id}/recordings/{self.takes[-1][0]}").content
         return np.array_equal(*(soundfile.read(io.BytesIO(file))[0] for file in (kept, audio)))
@@ -272,8 +276,7 @@ def taught_folder(page_server, tmp_path_factory):
     for take in (0, 1):
         for text in PHRASES:
             voice.teach(text, take)
-    while voice["learning"]:
-        time.sleep(0.1)
+    voice.finish_learning()
     folder = shutil.copytree(voice.folder, tmp_path_factory.mktemp("taught") / "profile")
     page_server.http.delete(f"/api/profiles/{voice.id}").raise_for_status()
     return folder

@@ -1,5 +1,7 @@
 """The page as a new user meets it."""
 
+import shutil
+
 import numpy as np
 from playwright.sync_api import expect
 from voices import PHRASES, room, said, wav
@@ -125,6 +127,16 @@ def test_two_profiles_of_one_name_are_told_apart_and_renamed(user, taught, untau
     assert (first["name"], second["name"]) == ("Ann at home", "Ann") == (user.text("#whose"), user.text("#others b"))
     user.press("Undo")
     assert first["name"] == "Ann"
+
+
+def test_a_profile_that_was_mended_says_so(user, untaught):
+    voice = untaught()
+    voice.finish_learning()
+    copy = shutil.copytree(voice.folder, voice.folder.with_name("damaged"))
+    (copy / "profile.json").write_text("{")
+    voice.call("POST", "/discard")
+    user.open()
+    user.sees("was mended")
 
 
 def test_a_denied_microphone_is_explained(user, untaught):

@@ -144,12 +144,26 @@ def test_a_model_that_cannot_dictate_says_what_it_needs(user, untaught):
 
 
 def test_teach_goes_on_past_ten_with_sentences_and_shows_its_progress(user, taught):
-    voice = taught()
+    voice, sentence = taught(), "The kettle is on."
+    review = voice.call("GET", "/review")
+    review["progress"] |= {"tested": 5, "right": 4, "right_untaught": 2}
+    review["progress"] |= {"words": 30, "word_errors": 7, "word_errors_untaught": 6}
+    user.page.route("**/review", lambda route: route.fulfill(json=review))
+    user.page.route("**/teach?*", lambda route: route.fulfill(json=[{"text": sentence, "phrase": None}]), times=1)
     user.open(voice, "teach")
-    progress = voice.call("GET", "/review")["progress"]
-    user.sees(
-        f"Of {progress['tested']} takes, each tried without having been learned, it got {progress['right']} right"
-    )
+    user.sees("Phrases: 4 of 5 right. With no teaching: 2.")
+    user.sees("Sentences: 7 mistakes in 30 words. With no teaching: 6.")
+    user.speak(user.text("#prompt"), button="Record")
+    assert voice.takes[-1][1] == sentence and voice.phrases == PHRASES
+    user.press("Redo my last take")
+    user.speak(user.text("#prompt"), 6, "Record")
+    assert [text for _, text in voice.takes[10:]] == [sentence] and voice.phrases == PHRASES
+
+
+def test_tuning_can_be_turned_off(user, dictation):
+    user.open(dictation.voice, "settings")
+    user.press("Tune to my voice in the background")
+    assert dictation.voice["tune"] is False
 
 
 def test_tuning_shows_its_progress_until_it_ends(user, taught):

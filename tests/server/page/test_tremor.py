@@ -215,8 +215,8 @@ def test_a_random_walk_of_double_presses_does_what_single_presses_would(user, ta
         way, (x, y) = chance.choice(["key", "tap", "click"]), user.spot(control)
         control.focus()
         user.key("Enter") if way == "key" else getattr(user, way)((x, y))
-        while voices() and voice["learning"]:
-            user.settle()
+        if voices():
+            voice.finish_learning()
         before = doing()
         for _ in range(chance.choice([1, 1, 2])):
             after, near = chance.uniform(0.05, 0.45), (x + chance.uniform(-30, 30), y + chance.uniform(-30, 30))
