@@ -23,7 +23,8 @@ let shown = null;
 // The first is where a profile starts.
 function openViews() {
   const { profile } = state;
-  return [...(profile?.phrases.length ? ["speak", "teach"] : []), ...(profile ? ["phrases", "message", "checkup"] : []), "profile", "settings"];
+  const listed = profile?.phrases.length, teachable = listed || profile?.can_dictate;
+  return [listed && "speak", ...(profile ? ["phrases", "message", "checkup"] : []), teachable && "teach", "profile", "settings"].filter(Boolean);
 }
 
 function render() {

@@ -83,13 +83,14 @@ function sayAgain(profile, sentence, from = 0, to = sentence.words.length) {
 
 function mendWord(profile, sentence, at) {
   const { text, alternatives } = sentence.words[at], isLast = at === sentence.words.length - 1, other = { class: "other" };
-  const put = (text) => replace(profile, sentence, mended(sentence, { from: at, to: at + 1, words: wordsOf(text) }));
+  const put = (text, from = at) => replace(profile, sentence, mended(sentence, { from, to: at + 1, words: wordsOf(text) }));
   openDialog(`Instead of “${text}”`, [make("div", { class: "choices" },
     ...alternatives.map((text) => choice(text, () => put(text))),
     choice("Say this word again", () => sayAgain(profile, sentence, at, at + 1), other),
     !isLast && choice("Say it again from here", () => sayAgain(profile, sentence, at), other),
     choice("Type it", () => edit(`Instead of “${text}”`, [field("One word or more", { value: text })], put), other),
     choice("Leave it out", () => put(""), other),
+    at > 0 && choice("Start the sentence here", () => put(text.replace(/^./u, (letter) => letter.toUpperCase()), 0), other),
     choice("Cancel", null, other))]);
 }
 

@@ -4,6 +4,7 @@
 const END_MARKS = /[.,;:?!…]*$/;
 
 export const textOf = ({ words }) => words.map(({ text }) => text).join(" ");
+export const sounds = (text) => text.toLowerCase().replace(/[.,;:?!…-]+(?=\s|$)/g, "");
 export const wordsOf = (text) => text.split(/\s+/).filter(Boolean).map((word) => ({ text: word, doubtful: false, alternatives: [] }));
 
 export function mended(sentence, { from, to, words }) {
@@ -19,12 +20,12 @@ export function mendTo({ words: old }, text) {
   return { from, to: old.length - kept, words: words.slice(from, words.length - kept) };
 }
 
-// The likeliest mends: the next choice for each doubtful word, then the other sentences.
+// The likeliest mends: the next choice for each doubtful word, then the other sentences. None is of marks alone.
 export function suggestions(sentence) {
   const doubts = sentence.words.flatMap(({ doubtful, alternatives: [next] }, at) => doubtful && next ? [{ from: at, to: at + 1, words: wordsOf(next) }] : []);
   const all = [...doubts, ...sentence.alternatives.map((text) => mendTo(sentence, text))];
-  const texts = all.map((mend) => textOf(mended(sentence, mend)));
-  return all.filter((_, at) => texts.indexOf(texts[at]) === at && texts[at] !== textOf(sentence));
+  const texts = all.map((mend) => sounds(textOf(mended(sentence, mend))));
+  return all.filter((_, at) => texts.indexOf(texts[at]) === at && texts[at] !== sounds(textOf(sentence)));
 }
 
 // A part that is said again comes back as a sentence of its own. It takes the capital and the end mark of the stretch

@@ -2,11 +2,11 @@
 
 import { choices, redraw } from "./choices.js";
 import { choice, field, openDialog } from "./dialogs.js";
-import { $, button, fill, group, holds, inGroups, make, toTop, write } from "./dom.js";
+import { $, button, enable, fill, group, holds, inGroups, make, onPress, suggest, toTop, write } from "./dom.js";
 import { append, dictate } from "./message.js";
 import { outputs } from "./output.js";
 import { recorder } from "./recorder.js";
-import { textOf } from "./sentences.js";
+import { sounds, textOf } from "./sentences.js";
 import { perProfile, state } from "./state.js";
 import { saveTake, takeOf } from "./takes.js";
 import { say } from "./voice.js";
@@ -20,6 +20,7 @@ const STATES = {
   failed: ["Try again, or choose what you said.", "No answer"],
   "no speech": ["Move closer to the microphone, and try again.", "Nothing heard"],
   rejected: ["Choose what you said, or try again.", "Not recognized"],
+  dictating: ["Listening for other words…", "Not recognized"],
   recognized: ["You said", ""],
 };
 
@@ -89,21 +90,6 @@ function pick(profile, heard) {
   openDialog("What did you say?", [choice("Cancel", null, { class: "corner" }), box, picks], { id: "picker" });
 }
 
-// What dictation heard keeps one place from the start, so that its arrival moves no other button.
-function dictationChoices(profile, heard) {
-  const { dictated } = heard, text = dictated?.words ? textOf(dictated) : "", off = { "aria-disabled": !text };
-  if (!dictated) return [profile.can_dictate && button("Not on my list", () => tryDictation(profile, heard), { class: "other" })];
-  const mend = () => {
-    append(profile, dictated);
-    location.hash = "message";
-  };
-  const label = text ? `“${text}”` : dictated.words ? "No other words were heard" : "Listening for other words…";
-  return [
-    button(label, () => teach(profile, heard, text, { text, listed: false }), { id: "dictated", ...off }),
-    button("Nearly that: mend it", mend, { class: "other", ...off }),
-  ];
-}
-
 function renderChoices(profile, heard) {
   if (heard.chosen) {
     write($("choices-title"), heard.learned ? "Learned from what you said." : "Not learned yet.");
@@ -111,28 +97,45 @@ function renderChoices(profile, heard) {
   }
   const { result } = heard, others = result.alternatives.filter(({ phrase }) => phrase !== result.phrase).slice(0, ALTERNATIVES);
   write($("choices-title"), !others.length ? (result.text ? "Was that right?" : "What did you say?") : result.text ? "Or was it one of these?" : "Was it one of these?");
-  const listed = others.map((other) => button(other.text, () => teachPhrase(profile, heard, other))), free = dictationChoices(profile, heard);
+  const notListed = () => {
+    heard.result = { ...result, status: "rejected", text: "", phrase: null };
+    suggest($("listen"));
+    toTop();
+    return tryDictation(profile, heard);
+  };
   fill($("alternatives"), [
-    ...(result.status === "rejected" ? [...free, ...listed] : listed),
+    ...others.map((other) => button(other.text, () => teachPhrase(profile, heard, other))),
     result === FAILED && button("Try again", () => recognize(profile, heard), { class: "other" }),
     button("Another phrase…", () => pick(profile, heard), { class: "other" }),
     result.text && button("It was right: learn it", () => teachPhrase(profile, heard, result), { class: "other" }),
-    ...(result.status === "rejected" ? [] : free),
+    profile.can_dictate && !heard.dictated && button("Not on my list", notListed, { class: "other" }),
   ]);
 }
 
 function render(profile) {
   const { heard } = memory(profile), status = !heard ? "waiting" : heard.chosen ? "recognized" : heard.result?.status ?? "working";
-  const [lead, standIn] = STATES[status];
+  const dictated = status === "rejected" && heard.dictated, offer = dictated?.words ? textOf(dictated) : "";
+  const [lead, standIn] = offer ? ["Not one of your phrases? It sounded like", offer] : STATES[dictated === "working" ? "dictating" : status];
   write($("result-lead"), lead);
   write($("result"), shown(heard) || standIn);
   $("result-card").classList.toggle("unsure", !shown(heard));
   $("result-actions").hidden = !shown(heard);
+  $("dictated-actions").hidden = !dictated; // there from the start, so that the words' arrival moves no button
+  for (const action of $("dictated-actions").children) enable(action, Boolean(offer));
   $("choices").hidden = ["waiting", "working", "no speech"].includes(status);
   microphone.rest(heard ? "" : "Press Listen, then say a phrase.");
   if (!$("choices").hidden) renderChoices(profile, heard);
 }
 
+onPress($("accept-dictated"), (profile) => {
+  const { heard } = memory(profile), text = textOf(heard.dictated);
+  const listed = heard.result.alternatives.find((other) => sounds(other.text) === sounds(text));
+  return listed ? teachPhrase(profile, heard, listed) : teach(profile, heard, text, { text, listed: false });
+});
+onPress($("mend-dictated"), (profile) => {
+  append(profile, memory(profile).heard.dictated);
+  location.hash = "message";
+});
 $("result-actions").append(...outputs((profile) => shown(memory(profile).heard)));
 
 export default render;

@@ -29,7 +29,7 @@ async function send(take, signal) {
     if (!on.path && profile.recordings.every(({ id }) => id !== recording.id)) { // “my last take” cannot wait for the reload
       profile.update({ revision: profile.revision + 1, recordings: [...profile.recordings.filter(({ id }) => id !== query.replaces), recording] });
     }
-    if (change) undoable(profile, text, () => revert(profile, change, on.undone, on.saved), change.id);
+    if (change) undoable(profile, text, () => revert(profile, change, on.undone, () => on.saved(recording)), change.id);
     on.saved(recording);
     profile.reload();
   } catch (error) {

@@ -1,8 +1,8 @@
-"""Say anything, and Teach past ten. The server's model cannot dictate, so these tests supply what dictation heard."""
+"""Say anything, and Teach past ten. Most tests supply what dictation heard, to have the mistakes that they mend."""
 
 import pytest
 from playwright.sync_api import expect
-from voices import PHRASES, said
+from voices import PHRASES, dictating_model, enrolled, said
 
 DOUBTED = "I wood like a cup of sea."
 MEANT = "I would like a cup of tea."
@@ -45,6 +45,20 @@ def copied(user):
     return user.page.evaluate("navigator.clipboard.readText()")
 
 
+def test_the_servers_own_dictation_and_sentences_reach_the_page(user, voices, tmp_path):
+    enrolled(user.server.folder / "ann", dictating_model(tmp_path)).configure(tune=False)
+    [voice] = voices()
+    user.open(voice, "message")
+    for text in PHRASES[1:3]:
+        user.speak(text, 2)
+    user.press("That is what I said: learn it")
+    assert copied(user).lower() == " ".join(PHRASES[1:3]).lower() and len(voice.takes) == 11
+    user.go("Teach")
+    sentence = user.text("#prompt")
+    user.speak(sentence, button="Record")
+    assert voice.takes[-1][1] == sentence not in PHRASES and voice.phrases == PHRASES
+
+
 def test_sentences_are_mended_build_a_message_and_teach_once_confirmed(user, dictation):
     voice = dictation.voice
     user.open(voice, "message")
@@ -60,7 +74,10 @@ def test_sentences_are_mended_build_a_message_and_teach_once_confirmed(user, dic
     user.press("That is what I said: learn it")
     assert voice.takes[-1][1] == MEANT and voice.phrases == PHRASES
 
-    dictation.hears("With milk.")
+    dictation.hears("With- with milk.", others=["With, with milk."])
+    expect(user.page.locator("#mends u")).to_have_count(0)
+    user.press("with")
+    user.press("Start the sentence here")
     dictation.hears("And no sugar.")
     assert copied(user) == f"{MEANT} With milk. And no sugar." and len(voice.takes) == 11
     user.press("Remove With milk.")
@@ -124,16 +141,19 @@ def test_speak_offers_what_dictation_heard_when_no_phrase_was_said(user, dictati
     voice = dictation.voice
     user.open(voice, "speak")
     dictation.hears(MEANT)
-    assert user.text("#result") == "Not recognized"
-    user.audit("dictated")
-    user.press(f"“{MEANT}”")
+    assert user.text("#result") == MEANT and "It sounded like" in user.text("#result-lead")
+    user.audit("dictated", "#result", "#accept-dictated")
+    user.press("That is it")
     assert user.text("#result") == voice.takes[-1][1] == MEANT and voice.phrases == PHRASES
 
-    dictation.hears("Open the window")
+    dictation.hears("Open the window.")
     assert len(dictation.audio) == 1
     user.press("Not on my list")
-    user.press("Nearly that: mend it")
-    expect(user.page.locator("#words button")).to_have_text(["Open", "the", "window"])
+    user.press("That is it")
+    assert voice["recordings"][-1]["phrase"] == voice["phrases"][1]["id"]  # it was on the list after all
+    user.press("Undo")
+    user.press("Mend it")
+    expect(user.page.locator("#words button")).to_have_text(["Open", "the", "window."])
 
 
 def test_a_model_that_cannot_dictate_says_what_it_needs(user, untaught):
