@@ -71,9 +71,8 @@ def against_praat(data: Path) -> None:
 
 def on_torgo(data: Path, model: Model) -> None:
     known, ranks, scores = typical(model).consonants, [], []
-    print(
-        "| speaker | severity | words | sentences | consonants | substitutes shown | rate | by alignment | no prompt |"
-    )
+    print("speaker, severity; word accuracy in words, sentences; consonants in words, sentences; substitutes shown;")
+    print("articulation rate by the prompts, the same over aligned time, and the error with no prompt")
     for name, everything in by_speaker(read_corpus(data / "torgo", need=["text"])).items():
         words = sample([clip for clip in everything if len(clip.words) == 1], WORDS)
         sentences = sample([clip for clip in everything if len(clip.words) > 1], SENTENCES)
@@ -81,6 +80,10 @@ def on_torgo(data: Path, model: Model) -> None:
         heard = PromptRecognizer(model, [clip.text for clip in everything]).hear_all(clips)
         consonants = [consonant for one in heard.values() for consonant in one.consonants]
         right = [100 * np.mean([h for c in own if c in heard for h in heard[c].words]) for own in (words, sentences)]
+        apart = [
+            [c.right for clip in own if clip in heard for c in heard[clip].consonants] for own in (words, sentences)
+        ]
+        right += [100 * np.mean(own) for own in apart]
         shown = ", ".join(f"{ipa(c.prompted)}→{ipa(c.heard) or '∅'}" for c in confusions(consonants, known))
         read = [clip for clip in sentences if clip in heard and heard[clip].clip.has_speech]
         joined = {clip: join([clips[clip]]) for clip in read}
@@ -91,7 +94,7 @@ def on_torgo(data: Path, model: Model) -> None:
         ranks.append(SEVERITIES.index(everything[0].severity))
         scores.append(100 * np.mean([consonant.right for consonant in consonants]))
         print(
-            f"| {name} | {everything[0].severity} | {right[0]:.0f} | {right[1]:.0f} | {scores[-1]:.0f} | {shown} "
+            f"| {name} | {everything[0].severity} | {' | '.join(f'{share:.0f}' for share in right)} | {shown} "
             f"| {rate:.2f} | {aligned:.2f} | {rough / rate - 1:+.0%} |",
             flush=True,
         )

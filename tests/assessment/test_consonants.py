@@ -1,7 +1,11 @@
+import json
+
 import pytest
 from voices import said
 
 from msdasr.assessment.consonants import NOTHING, Consonant, confusions, transcribe
+from msdasr.assessment.reference import TYPICAL as STORED
+from msdasr.assessment.reference import identity, typical
 from msdasr.corpus.loading import load
 from msdasr.corpus.read import read_corpus
 from msdasr.models import load_models
@@ -36,3 +40,9 @@ def test_a_real_word_under_a_minimal_pairs_text_shows_that_substitution(real_dat
     true, planted = ([c for clip in clips for c in transcribe(model, [text], clip)[0]] for text in (word, pair))
     assert sum(consonant.right for consonant in true) > 0.8 * len(true)
     assert confusions(planted, {(error[0], error[0]): 100})[0][:2] == error
+
+
+def test_the_typical_figures_are_those_of_the_shipped_models(model):
+    for key, stored in json.loads(STORED.read_bytes())["recognizers"].items():
+        assert identity(load_models(stored["name"]).baseline) == key, "run local/build_typical.py"
+    assert typical(model).consonants["S", "S"] > 50 and not typical(None).consonants
