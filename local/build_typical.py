@@ -23,8 +23,8 @@ from msdasr.text.lexicon import Lexicon
 
 HELD_OUT_READERS, HELD_OUT_IDS = 4, "0123"
 READER_CLIPS = 10
-# Not phonation time, since these vowels were cut; nor pitch and formants, which depend on sex; nor pauses, which depend
-# on the sentences' length.
+# Not phonation time, since these vowels were cut; nor pitch and formants, which depend on sex; nor pauses and
+# melody, of which an audiobook has far more than short sentences do.
 VOWEL = (
     *named.PITCH[1:],
     named.F0_TREMOR,
@@ -33,7 +33,7 @@ VOWEL = (
     named.CPPS,
     named.VOWEL_DISTANCE,
 )
-READING = (*named.RATES, *named.PITCH[1:], named.CPPS)
+READING = (named.ARTICULATION, named.CPPS)
 
 
 def norms(rows: dict, measures: Iterable[Measure], source: str) -> dict[str, list]:

@@ -83,7 +83,7 @@ class _Recording:
         self.clip, self.samples, self.lexicon, self.task = clip, samples, lexicon, task_of(clip)
         self.words = clip.words if is_prompted(clip) and not of else []
         self.quality: Quality = of.quality if of else Quality.of(samples)
-        self.pitch_range, self.voice = pitch_range, pitch_range and Voice(samples, pitch_range)
+        self.pitch_range, self.voice = pitch_range, pitch_range and Voice(samples, pitch_range, held=self.task == VOWEL)
 
     def readings(self, cpp_seconds: float) -> Readings:
         if self.task == DDK:

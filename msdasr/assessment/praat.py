@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from msdasr.audio.activity import HOP, speech_frames
 from msdasr.audio.samples import RATE
 
 INSTALLED = find_spec("parselmouth") is not None  # it has no wheel for Linux or Windows on ARM
@@ -26,12 +27,11 @@ HIGH_VOICE_HZ = 160  # above it five formants are sought below 5.5 kHz, and othe
 class Voice:
     """A ``pitch_range`` that fits the voice keeps octave errors out."""
 
-    def __init__(self, samples: np.ndarray, pitch_range: tuple[float, float]) -> None:
+    def __init__(self, samples: np.ndarray, pitch_range: tuple[float, float], *, held: bool = False) -> None:
         self._sound = _sound(samples)
         self.pitch_range = floor, ceiling = pitch_range
         self._pitch = self._sound.to_pitch_ac(STEP, floor, pitch_ceiling=ceiling)
-        hertz = self._pitch.selected_array["frequency"]
-        self.times, self.hertz = self._pitch.xs()[hertz > 0], hertz[hertz > 0]  # of the voiced frames
+        self.times, self.hertz = _voiced(self._pitch, samples, held)
 
     @property
     def voiced_seconds(self) -> float:
@@ -92,13 +92,21 @@ class Voice:
 def pitch_range(recordings: Sequence[np.ndarray], *, held: bool = False) -> tuple[float, float]:
     """A floor and a ceiling for this voice, from a first pass over a wide range. ``held`` means one intended pitch."""
     floor, ceiling = SEARCH_HZ
-    passes = [
-        _sound(one).to_pitch_ac(2 * STEP, floor, octave_cost=SEARCH_COST, pitch_ceiling=ceiling) for one in recordings
-    ]
-    if not (hertz := np.concatenate([pitch.selected_array["frequency"] for pitch in passes])).any():
+    found = []
+    for samples in recordings:
+        pitch = _sound(samples).to_pitch_ac(2 * STEP, floor, octave_cost=SEARCH_COST, pitch_ceiling=ceiling)
+        found.append(_voiced(pitch, samples, held)[1])
+    if not len(hertz := np.concatenate(found)):
         return SEARCH_HZ
-    low, high = np.percentile(hertz[hertz > 0], [50, 50] if held else [25, 75])
+    low, high = np.percentile(hertz, [50, 50] if held else [25, 75])
     return max(floor, 5 * math.floor(0.7 * low / 5)), 5 * math.ceil(1.8 * high / 5)
+
+
+def _voiced(pitch: Any, samples: np.ndarray, held: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The times and frequencies of the voiced frames. A tone between words is hum; a vowel may fade and still count."""
+    times, hertz = pitch.xs(), pitch.selected_array["frequency"]
+    kept = (hertz > 0) & (held or np.isin((times * RATE / HOP).astype(int), np.flatnonzero(speech_frames(samples))))
+    return times[kept], hertz[kept]
 
 
 def _sound(samples: np.ndarray) -> Any:

@@ -115,6 +115,12 @@ def test_a_weak_stretch_of_voice_is_no_pause():
     assert measured({clip(text="all year"): in_room(fading, -32)})["sentences_pause_percent"] == 0
 
 
+def test_hum_between_the_words_is_no_pitch():
+    sound = in_room(np.pad(vowel(f0=200, seconds=1), RATE))
+    found = measured({clip(text="all year"): sound + 0.008 * np.sin(2 * np.pi * 60 * np.arange(len(sound)) / RATE)})
+    assert found["sentences_f0_hz"] == pytest.approx(200, rel=0.02) and found["sentences_f0_sd_st"] < 1
+
+
 def test_tasks_as_typed():
     assert [task_of(clip(typed)) for typed in ("Vowels", " DDK", "word", "")] == ["vowel", "ddk", "words", "sentences"]
     with pytest.raises(MsdasrError, match="vowel, ddk, words, sentences"):
