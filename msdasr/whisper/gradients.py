@@ -1,6 +1,6 @@
 """The network in JAX, with its weights rounded to 8 bits as they are in use, and the loss that tuning lowers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from msdasr.whisper import memory
 from msdasr.whisper.adapter import NO_CHANGE, Adapter
-from msdasr.whisper.network import HEARD, HIDDEN, PAST, Array, AudioEncoder, Rounded, TextDecoder, Values, linear_shapes
+from msdasr.whisper.network import HEARD, HIDDEN, Array, AudioEncoder, Rounded, TextDecoder, Values, linear_shapes
 from msdasr.whisper.rows import Row
 from msdasr.whisper.weights import Checkpoint
 
@@ -20,12 +20,8 @@ Factors = dict[str, Array]  # named as in `Adapter.arrays`, for the tuned layers
 class JaxOps:
     gelu = staticmethod(lambda x: jax.nn.gelu(x, approximate=False))
     join = staticmethod(jnp.concatenate)
-
-    def standardize(self, x: Array) -> Array:
-        return jax.nn.standardize(x.astype(jnp.float32)).astype(x.dtype)
-
-    def softmax(self, x: Array) -> Array:
-        return jax.nn.softmax(x.astype(jnp.float32)).astype(x.dtype)
+    softmax = staticmethod(jax.nn.softmax)
+    standardize = staticmethod(jax.nn.standardize)
 
     def product(self, x: Array, weight: Rounded) -> Array:
         return (x @ weight.integers.astype(x.dtype)) * weight.scale
@@ -37,9 +33,7 @@ class JaxOps:
         return table[indices]
 
     def convolve(self, x: Array, weight: Array, bias: Array, stride: int) -> Array:
-        padded = jnp.pad(x.astype(weight.dtype), ((0, 0), (1, 1)))
-        shifted = jnp.stack([padded[:, k : k + x.shape[1] : stride] for k in range(3)])
-        return jnp.einsum("oik,kit->ot", weight, shifted) + bias[:, None]
+        return jax.lax.conv_general_dilated(x[None], weight, [stride], [(1, 1)])[0] + bias[:, None]
 
     def zeros_before(self, bias: Array, keys: Array) -> Array:
         return jnp.pad(bias, ((0, 0), (0, 0), (keys.shape[2] - bias.shape[2], 0)))
@@ -95,51 +89,41 @@ class Network:
         values, layers = {key: jax.device_put(read(key)) for key in outer}, range(config["encoder_layers"])
         values["encoder.layers"] = [group("encoder", g) for g in (layers[:-tuned_layers], layers[-tuned_layers:]) if g]
         values["decoder.layers"] = [group("decoder", range(config["decoder_layers"]))]
-        return cls(_Config(config), values, {}).starting_from(start)
+        factors = {side: (start or NO_CHANGE).factors(config, side) for side in ("encoder", "decoder")}
+        return cls(_Config(config), values, jax.device_put(factors))
 
-    def starting_from(self, start: Adapter | None) -> "Network":
-        factors = {side: (start or NO_CHANGE).factors(self.config, side) for side in ("encoder", "decoder")}
-        return Network(self.config, self.values, jax.device_put(factors))
-
-    def new_factors(self, ranks: Mapping[str, int], rng: np.random.Generator) -> Factors:
-        """An adapter that changes nothing yet, to each side that ``ranks`` names."""
-        factors = {}
-        for side, rank in ranks.items():
-            layers = len(self.values[f"{side}.layers"][-1]["fc1.bias"])
-            for name, (inputs, outputs) in linear_shapes(self.config, side).items():
-                factors[f"{side}.{name}.down"] = rng.normal(0, inputs**-0.5, (layers, inputs, rank)).astype(np.float32)
-                factors[f"{side}.{name}.up"] = np.zeros((layers, rank, outputs), np.float32)
+    def new_factors(self, rank: int, rng: np.random.Generator) -> Factors:
+        """An adapter that changes nothing yet."""
+        factors, layers = {}, len(self.values["encoder.layers"][-1]["fc1.bias"])
+        for name, (inputs, outputs) in linear_shapes(self.config, "encoder").items():
+            factors[f"encoder.{name}.down"] = rng.normal(0, inputs**-0.5, (layers, inputs, rank)).astype(np.float32)
+            factors[f"encoder.{name}.up"] = np.zeros((layers, rank, outputs), np.float32)
         return jax.device_put(factors)
 
     def adapter(self, factors: Factors) -> Adapter:
         """With zeros for the layers that were not tuned."""
         arrays = {}
         for name, factor in factors.items():
-            missing = self.config[f"{name.partition('.')[0]}_layers"] - len(factor)
+            missing = self.config["encoder_layers"] - len(factor)
             arrays[name] = np.pad(np.asarray(factor, np.float16), ((missing, 0), (0, 0), (0, 0)))
         return Adapter(arrays)
 
-    def listen(self, factors: Factors, row: Row) -> Sequence[Array]:
-        same_clip = mask(row.frame_owners[:, None] == row.frame_owners, memory.SIZE)
-        encoder = AudioEncoder(JaxOps(), self.config, self._values("encoder", factors), "encoder.")
-        return self.decoder(factors).listen(encoder(row.mel, row.frame_positions, same_clip)[0])
-
-    def decoder(self, factors: Factors, heard: Sequence[Array] = (), past: Sequence[Array] = ()) -> TextDecoder:
-        values = self._values("decoder", factors)
-        values["decoder.layers"][0] |= dict(zip(HEARD, heard, strict=False)) | dict(zip(PAST, past, strict=False))
-        return TextDecoder(JaxOps(), self.config, values, "decoder.")
-
     def losses(self, factors: Factors, row: Row, vocabulary: int) -> Array:
         """For each token of the row, minus the log-probability of its targets; 0 if it has none."""
+        encoder = AudioEncoder(JaxOps(), self.config, self._values("encoder", factors), "encoder.")
+        same_clip = _mask(row.frame_owners[:, None] == row.frame_owners, memory.SIZE)
+        frames, _ = encoder(row.mel, row.frame_positions, same_clip)
+
+        values = self._values("decoder", factors)
+        decoder = TextDecoder(JaxOps(), self.config, values, "decoder.")
+        values["decoder.layers"][0] |= dict(zip(HEARD, decoder.listen(frames), strict=True))
         owners, positions = row.token_owners[:, None], row.token_positions
-        earlier = mask((owners == row.token_owners) & (positions[:, None] >= positions))
-        logits, _ = self.decoder(factors, self.listen(factors, row))(
-            row.tokens, positions, earlier, mask((owners == row.frame_owners) & (row.padding == 0), memory.SIZE)
-        )
-        chances = jnp.take_along_axis(
-            jax.nn.log_softmax(logits[:, :vocabulary].astype(jnp.float32)), row.targets, axis=1
-        )
-        return jnp.where(row.targets[:, 0] < 0, 0, -jax.nn.logsumexp(chances + mask(row.targets >= 0), axis=1))
+        earlier = _mask((owners == row.token_owners) & (positions[:, None] >= positions))
+        own_frames = _mask((owners == row.frame_owners) & (row.padding == 0), memory.SIZE)
+        logits, _ = decoder(row.tokens, positions, earlier, own_frames)
+
+        chances = jnp.take_along_axis(jax.nn.log_softmax(logits[:, :vocabulary]), row.targets, axis=1)
+        return jnp.where(row.targets[:, 0] < 0, 0, -jax.nn.logsumexp(chances + _mask(row.targets >= 0), axis=1))
 
     def _values(self, side: str, factors: Factors) -> dict[str, Any]:
         groups, first = [], 0
@@ -150,14 +134,8 @@ class Network:
         for name in self.start[side]:
             if (new := factors.get(f"{side}.{name}")) is not None:
                 groups[-1][name] = jnp.concatenate([groups[-1][name], new], 2 if name.endswith(".down") else 1)
-        values = self.values | {f"{side}.layers": groups}
-        return jax.tree.map(lambda array: array if array.dtype == jnp.int8 else array.astype(precision()), values)
+        return self.values | {f"{side}.layers": groups}
 
 
-def precision() -> Any:
-    """Half the bits make a GPU quicker, but most processors slower."""
-    return jnp.float32 if jax.default_backend() == "cpu" else jnp.bfloat16
-
-
-def mask(seen: Array, always_seen: int = 0) -> Array:
-    return jnp.pad(jnp.where(seen, 0, HIDDEN), ((0, 0), (0, always_seen))).astype(precision())
+def _mask(seen: Array, always_seen: int = 0) -> Array:
+    return jnp.pad(jnp.where(seen, 0, HIDDEN), ((0, 0), (0, always_seen)))

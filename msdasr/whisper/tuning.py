@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -21,29 +21,18 @@ from msdasr.whisper.tokens import Tokens, sentence_case, spoken
 from msdasr.whisper.weights import read_config
 
 if TYPE_CHECKING:
-    from msdasr.whisper.gradients import Network
+    from msdasr.whisper.gradients import Factors, Network
 
 MIN_TAKES = 5
 _MARGIN = 0.3  # seconds kept around the speech, as the front end does
-_SIZES = (384, 768, MAX_FRAMES)  # of rows
-
-
-@dataclass(frozen=True)
-class Recipe:
-    rank: int = 8
-    layers: int = 12  # of the encoder, from the top
-    rate: float = 4e-4
-    decoder_rate: float = 0.0
-    decoder: bool = False
-    epochs: int = 8  # at most
-    frames: int = 50_000  # at most, in all epochs; this bounds the time
-    held_out: float = 0.1
-    stretch: float = 1.15
-    colour: float = 0.0  # dB
-    mask: float = 0.05
-    join: float = 0.0
-    repeat: int = 1
-    scale: float = 1.0
+RANK = 8
+LAYERS = 12  # of the encoder, from the top
+RATE = 4e-4
+EPOCHS, FRAMES = 8, 50_000  # at most; the frames of all epochs bound the time
+HELD_OUT = 0.1
+_STRETCH, _MASKED = 1.15, 0.05
+_SENTENCE = 4  # words
+_SIZES = (384, 768, 1152, MAX_FRAMES)  # of rows
 
 
 @dataclass(frozen=True)
@@ -72,7 +61,6 @@ def tune(
     threads: int | None = None,
     progress: Callable[[float], object] = lambda share: None,
     cancelled: Callable[[], bool] = lambda: False,
-    recipe: Recipe = Recipe(),
 ) -> Tuned:
     """``takes`` are samples and their text, in any order. ``threads`` holds only before a process first uses JAX."""
     if not can_tune():
@@ -92,34 +80,27 @@ def tune(
     report(0)
     tokens, rng = Tokens(name), np.random.default_rng(seed)
     examples = _examples(takes, read_config(name)["num_mel_bins"], tokens)
-    checks = _hold_out(examples, recipe.held_out, tokens, rng)
-    held = [place for places in checks for place in places]
-    rows = list(_epochs([example for place, example in examples.items() if place not in held], recipe, tokens, rng))
-    network = load_network(name, start, recipe.layers)
-    ranks = {"encoder": recipe.rank} | ({"decoder": recipe.rank} if recipe.decoder else {})
-    rates = {"encoder": recipe.rate, "decoder": recipe.decoder_rate}
-    factors = unchanged = network.new_factors(ranks, rng)
-    done = np.cumsum([len(row.padding) for row in rows])
-    steps = descend(network, factors, ([row] for row in rows), len(rows), rates, tokens.end + 1)
-    for frames in done:
-        report(0.05 + 0.9 * frames / done[-1])
-        factors, loss = next(steps)
-        loss.block_until_ready()
-    factors = {key: value * recipe.scale**0.5 for key, value in factors.items()}
-    before, after = np.array(
-        [
-            [
-                example_losses(network, some, pack([examples[p] for p in places], _SIZES, tokens), tokens.end + 1).sum()
-                for places in checks
-            ]
-            for some in (unchanged, factors)
-        ]
-    )
+    checks = _hold_out(examples, tokens, rng)
+    held = sorted(place for places in checks for place in places)
+    rows = _epochs([example for place, example in examples.items() if place not in held], tokens, rng)
+    network = load_network(name, start, LAYERS)
+
+    def losses(factors: "Factors") -> np.ndarray:
+        packed = (pack([examples[place] for place in places], _SIZES, tokens) for places in checks)
+        return np.array([example_losses(network, factors, some, tokens.end + 1).sum() for some in packed])
+
+    factors = network.new_factors(RANK, rng)
+    before, steps = losses(factors), descend(network, factors, rows, RATE, tokens.end + 1)
+    sizes = np.array([len(row.padding) for row in rows])
+    for done in (np.cumsum(sizes) - sizes) / sizes.sum():
+        report(0.05 + 0.9 * float(done))
+        factors = next(steps)
+    after = losses(factors)
     report(1)
-    count = sum(len(examples[place].tokens) + 1 for place in held)
-    accepted, new = _no_worse(before, after), network.adapter(factors)
+    accepted, new = bool((after <= before).all()), network.adapter(factors)
     adapter = (start + new if start else new) if accepted else start
-    return Tuned(adapter, accepted, tuple(sorted(held)), before.sum() / count, after.sum() / count)
+    count = sum(len(examples[place].tokens) + 1 for place in held)
+    return Tuned(adapter, accepted, tuple(held), float(before.sum() / count), float(after.sum() / count))
 
 
 def load_network(name: str, start: Adapter | None, tuned_layers: int) -> "Network":
@@ -145,32 +126,19 @@ def _examples(takes: Sequence[tuple[np.ndarray, str]], bands: int, tokens: Token
     return examples
 
 
-def _no_worse(before: np.ndarray, after: np.ndarray) -> bool:
-    return bool((after <= before).all())
-
-
-def _words(example: Example, tokens: Tokens) -> int:
-    return sum(map(tokens.starts_word, example.tokens))
-
-
-def _hold_out(examples: dict[int, Example], share: float, tokens: Tokens, rng: np.random.Generator) -> list[list[int]]:
+def _hold_out(examples: dict[int, Example], tokens: Tokens, rng: np.random.Generator) -> list[list[int]]:
     """Some short takes and some sentences, checked apart: a gain on the one must not hide a loss on the other."""
-    kinds = [[p for p, example in examples.items() if (_words(example, tokens) > 3) == long] for long in (False, True)]
-    return [rng.permutation(kind)[: max(1, round(share * len(kind)))].tolist() for kind in kinds if len(kind) > 2]
+    sentence = {place: sum(map(tokens.starts_word, example.tokens)) >= _SENTENCE for place, example in examples.items()}
+    kinds = [[place for place in examples if sentence[place] == kind] for kind in (False, True)]
+    return [rng.permutation(kind)[: max(1, round(HELD_OUT * len(kind)))].tolist() for kind in kinds if len(kind) > 2]
 
 
-def _epochs(examples: list[Example], recipe: Recipe, tokens: Tokens, rng: np.random.Generator) -> Iterator[Row]:
-    examples = [e for e in examples for _ in range(recipe.repeat if _words(e, tokens) > 3 else 1)]
+def _epochs(examples: list[Example], tokens: Tokens, rng: np.random.Generator) -> list[Row]:
     longest = max(room_for(example, tokens).max() for example in examples)
     limit, varied, frames = next(size for size in _SIZES if size >= longest), list[Example](), 0
-    for i in np.concatenate([rng.permutation(len(examples)) for _ in range(recipe.epochs)]):
-        mel, text = examples[i]
-        if varied and rng.random() < recipe.join and _words(examples[i], tokens) == 1 and varied[-1].frames < 200:
-            last = varied.pop()
-            frames -= last.frames
-            mel, text = variation.joined([last.mel, mel]), last.tokens[:-1] + text
-        mel = variation.stretched(mel, recipe.stretch, 2 * limit, rng)
-        varied.append(Example(variation.masked(variation.coloured(mel, recipe.colour, rng), recipe.mask, rng), text))
-        if (frames := frames + varied[-1].frames) > recipe.frames:
+    for i in np.concatenate([rng.permutation(len(examples)) for _ in range(EPOCHS)]):
+        mel = variation.stretched(examples[i].mel, _STRETCH, 2 * limit, rng)
+        varied.append(Example(variation.masked(mel, _MASKED, rng), examples[i].tokens))
+        if (frames := frames + varied[-1].frames) > FRAMES:
             break
-    return pack(varied, _SIZES, tokens)
+    return list(pack(varied, _SIZES, tokens))

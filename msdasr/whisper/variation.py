@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from msdasr.whisper.mel import HOP, PADDING, SILENCE
+from msdasr.whisper.mel import HOP, PADDING
 
 _PADDING = 2 * PADDING // HOP  # columns
 
@@ -12,13 +12,6 @@ def stretched(mel: np.ndarray, most: float, longest: int, rng: np.random.Generat
     speech = mel[:, :-_PADDING]
     length = min(longest - _PADDING, max(1, round(speech.shape[1] * most ** rng.uniform(-1, 1))))
     return np.hstack([_resampled(speech.T, np.linspace(0, speech.shape[1] - 1, length)).T, mel[:, -_PADDING:]])
-
-
-def coloured(mel: np.ndarray, decibels: float, rng: np.random.Generator) -> np.ndarray:
-    """Through another microphone."""
-    gains = np.interp(np.linspace(0, 5, len(mel)), range(6), rng.normal(0, decibels / 40, 6))[:, None]
-    changed = mel + gains.astype(np.float32)
-    return np.where(mel > SILENCE, np.maximum(changed - changed.max() + mel.max(), SILENCE), mel)
 
 
 def masked(mel: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
@@ -31,10 +24,6 @@ def masked(mel: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarra
     for start in rng.integers(speech.shape[1], size=rng.poisson(share * speech.shape[1] / 8)):
         speech[:, start : start + rng.integers(1, 16)] = speech.mean(axis=1, keepdims=True)
     return mel
-
-
-def joined(mels: list[np.ndarray]) -> np.ndarray:
-    return np.hstack([*(mel[:, :-_PADDING] for mel in mels), mels[0][:, -_PADDING:]])
 
 
 def _resampled(rows: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -16,7 +16,11 @@ from msdasr.whisper.rows import Example, pack
 pytestmark = pytest.mark.skipif(not tuning.can_tune(), reason="JAX is not installed")
 
 TAKES = [(said(text, take), text) for text in ("yes", "water") for take in range(4)]
-QUICK = tuning.Recipe(rate=0.01, epochs=6)
+
+
+@pytest.fixture(autouse=True)
+def quick(monkeypatch):
+    monkeypatch.setattr(tuning, "RATE", 0.01)
 
 
 def listen(folder, samples, adapter):
@@ -42,21 +46,22 @@ def test_packed_examples_have_the_losses_that_each_has_in_use(whisper):
 
 def test_tuning_teaches_the_takes_whatever_their_order(whisper):
     shares = []
-    tuned = tuning.tune(whisper[0], None, TAKES, recipe=QUICK, progress=shares.append)
+    tuned = tuning.tune(whisper[0], None, TAKES, progress=shares.append)
     assert tuned.accepted
     assert tuned.loss_after < tuned.loss_before - 0.5
     assert shares == sorted(shares)
     assert shares[-1] == 1
     before, after = (listen(whisper[0], said("water", 9), a).score(["water"])[0] for a in (None, tuned.adapter))
     assert after > before + 1
-    again = tuning.tune(whisper[0], None, TAKES[::-1], recipe=QUICK)
+    again = tuning.tune(whisper[0], None, TAKES[::-1])
     assert again.adapter.digest == tuned.adapter.digest
     assert sorted(len(TAKES) - 1 - place for place in again.held_out) == list(tuned.held_out)
 
 
-def test_a_result_that_is_worse_leaves_the_start(whisper):
+def test_a_result_that_is_worse_leaves_the_start(whisper, monkeypatch):
+    monkeypatch.setattr(tuning, "RATE", -0.01)
     start = random_adapter(whisper[1], rank=1)[0]
-    tuned = tuning.tune(whisper[0], start, TAKES, recipe=tuning.Recipe(rate=-0.01, epochs=6))
+    tuned = tuning.tune(whisper[0], start, TAKES)
     assert (tuned.accepted, tuned.adapter) == (False, start)
     assert tuned.loss_after > tuned.loss_before
 
@@ -64,7 +69,7 @@ def test_a_result_that_is_worse_leaves_the_start(whisper):
 def test_tuning_stops_when_it_is_cancelled(whisper):
     shares = []
     with pytest.raises(tuning.Cancelled):
-        tuning.tune(whisper[0], None, TAKES, recipe=QUICK, progress=shares.append, cancelled=lambda: len(shares) > 2)
+        tuning.tune(whisper[0], None, TAKES, progress=shares.append, cancelled=lambda: len(shares) > 2)
     assert shares[-1] < 0.5
 
 
