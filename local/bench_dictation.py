@@ -16,7 +16,7 @@ from peer.dictation import HEADER, SPEAKERS, Transcriber, cached_texts, faster_w
 from msdasr.audio.activity import sound_span
 from msdasr.audio.samples import RATE, read_audio
 from msdasr.parallel import cores
-from msdasr.whisper.adapter import Adapter, start_adapter
+from msdasr.whisper.adapter import Adapter
 from msdasr.whisper.decoder import load_decoder
 from msdasr.whisper.encoder import load_encoder
 from msdasr.whisper.weights import read_config
@@ -37,7 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["peer", "ours", "timing"])
     parser.add_argument("--network", default="openai/whisper-small")
-    parser.add_argument("--adapter", default="start", help="'start', 'none', or a file; {speaker} is filled in")
+    parser.add_argument("--adapter", help="a file; {speaker} is filled in")
     parser.add_argument("--speakers", nargs="+", default=SPEAKERS)
     parser.add_argument("--every", type=int, default=1, help="take every so many clips of each speaker")
     parser.add_argument("--peer-python", type=Path, default=".peers/faster-whisper/bin/python")
@@ -50,10 +50,7 @@ def main() -> None:
     rows, short = [row for some in own.values() for row in some], Path(args.network).name
 
     def adapter(speaker: str) -> Adapter | None:
-        named = {"start": start_adapter(args.network), "none": None}
-        return (
-            named[args.adapter] if args.adapter in named else Adapter.load(Path(args.adapter.format(speaker=speaker)))
-        )
+        return Adapter.load(Path(args.adapter.format(speaker=speaker))) if args.adapter else None
 
     if args.what == "ours":
         texts = {}
