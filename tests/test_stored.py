@@ -12,8 +12,10 @@ from voices import said
 import msdasr
 from msdasr.assessment import AssessmentModel
 from msdasr.audio.samples import read_audio
+from msdasr.recognition.dictation import decoder_of
 
 STORED = Path(__file__).parent / "stored" / "1"
+STORED_2 = STORED.with_name("2")
 PHRASES = ["Call Mum!", "Water", "Window"]
 
 
@@ -74,3 +76,28 @@ def test_an_encoder_model_opens_with_its_second_stream(profile, tmp_path, monkey
 def test_an_assessment_model_decides_as_it_did():
     model = AssessmentModel.load(STORED / "assessment.model")
     assert list(model.classifier.predict(8 * np.eye(3, 12))) == ["neurotypical", "dysarthria", "apraxia"]
+
+
+@pytest.fixture
+def profile_2(tmp_path, monkeypatch):
+    write_whisper(tmp_path)
+    monkeypatch.setenv("MSDASR_ENCODER", str(tmp_path))
+    return msdasr.Profile(shutil.copytree(STORED_2 / "profile", tmp_path / "profile"))
+
+
+def test_a_profile_of_format_2_opens_whole_with_its_adapter_and_its_trash(profile_2):
+    manifest = profile_2.manifest
+    assert (profile_2.phrases, profile_2.phrase("👍").said) == ([*PHRASES, "👍"], ("thumbs up",))
+    assert (manifest.pronunciations, manifest.tunes_itself) == ({"Niamh": ("neev",)}, False)
+    assert [check.task for check in profile_2.checks] == ["vowel"] and profile_2.checks[0].date
+    assert heard(msdasr.Recognizer(profile=profile_2), profile_2) == PHRASES[:2]
+    assert profile_2.model.adapter is not None and profile_2.manifest is manifest
+    profile_2.undo(manifest.trash[-1].id)
+    assert [item.shown for item in profile_2.recordings] == PHRASES and profile_2.model.adapter is not None
+
+
+def test_an_export_and_a_model_of_format_2(profile_2, tmp_path):
+    again = msdasr.Profile.from_export(STORED_2 / "profile.zip", tmp_path / "again", model=STORED_2 / "encoder.msdasr")
+    assert (again.phrases, again.manifest.recordings) == (profile_2.phrases, profile_2.manifest.recordings)
+    assert heard(msdasr.Recognizer(profile=again), again) == PHRASES[:2]
+    assert again.model.adapter.digest == profile_2.model.adapter.digest and decoder_of(again.model)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from msdasr.features.front_end import Clip
 from msdasr.profiles.manifest import Manifest
@@ -20,7 +21,7 @@ class FavouringDictation(Dictation):
     all of them fills the beam with their first words, and other sentences suffer."""
 
     def __init__(self, model: Model, phrases: Sequence[Phrase], read: Reader, names: Sequence[str]) -> None:
-        super().__init__(model)
+        super().__init__(replace(model, lexicon=model.lexicon.for_dictation(read.pronunciations)))
         self._names = names
         written = Vocabulary((phrase for phrase in phrases if not phrase.said), read).readings
         self._list = PhraseDecoder(model, written) if written else None

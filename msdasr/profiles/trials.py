@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -61,6 +61,7 @@ def try_takes(profile: Profile, manifest: Manifest, phrases: Mapping[str, Sequen
 
     def hear(model: Model, some: Sequence[Take]) -> dict[str, str]:
         decoder = PhraseDecoder(model, phrases) if listed else None
+        model = replace(model, lexicon=model.lexicon.for_dictation(manifest.pronunciations))
         return {
             take.id: (decoder if decoder and shown[take.id] in phrases else Dictation(model)).decode(take.clip).text
             for take in some

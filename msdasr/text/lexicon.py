@@ -28,6 +28,8 @@ class Lexicon:
     source: str  # "cmudict", "espeak:<language>" or "file"
     entries: Mapping[str, Pronunciations] = field(default_factory=dict, repr=False, hash=False)
     allowed: tuple[str, ...] = ()  # if any, the only phones that a result may use
+    own: Mapping[str, Pronunciations] = field(default_factory=dict, repr=False, hash=False)  # before all others
+    names_guesses: bool = True
     _guesses: dict[str, Pronunciations] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
@@ -52,6 +54,15 @@ class Lexicon:
         """This lexicon, with the nearest of ``phones`` in place of any other phone."""
         return replace(self, allowed=tuple(sorted(set(phones))))
 
+    def for_dictation(self, spellings: Mapping[str, Sequence[str]]) -> "Lexicon":
+        """With these words sounding like their spellings, and silent about guesses, of which a search makes many."""
+        own = {}
+        for word, ways in spellings.items():
+            parts = [normalize(way).split() for way in ways]
+            known = self.lookup(itertools.chain(*parts))
+            own[normalize(word)] = tuple(phones for its in parts for phones in _joined([known[part] for part in its]))
+        return replace(self, own=own, names_guesses=False, _guesses={})
+
     def lookup(self, words: Iterable[str]) -> dict[str, Pronunciations]:
         """The pronunciations of normalized words. One note names those that are guessed for the first time."""
         found, guessed = {}, []
@@ -70,7 +81,7 @@ class Lexicon:
             stand_in = {phone: nearest(phone, self.allowed) for phone in used}
             for word, variants in found.items():
                 found[word] = tuple(dict.fromkeys(tuple(stand_in[phone] for phone in phones) for phones in variants))
-        if guessed:
+        if guessed and self.names_guesses:
             shown = listing([f"{word} ({' '.join(found[word][0])})" for word in guessed])
             log.info(f"Not in the lexicon, so pronounced by their spelling: {shown}.")
         return found
@@ -107,6 +118,8 @@ class Lexicon:
         return SpellingRules(self.entries)
 
     def _listed(self, word: str) -> Pronunciations:
+        if word in self.own:
+            return self.own[word]
         if self.source == "cmudict":
             return cmudict_pronunciations(word)
         if self.source == "file":

@@ -109,3 +109,9 @@ def test_restriction_and_storage(tmp_path):
 def test_sound_alikes():
     phrases = ["two", "water", "too", "2", "ice cream", "i scream"]
     assert sound_alikes(phrases, Lexicon.english()) == [("two", "too", "2"), ("ice cream", "i scream")]
+
+
+def test_dictation_takes_a_names_own_pronunciation_and_names_no_guess(caplog):
+    caplog.set_level("INFO", "msdasr")
+    found = Lexicon.english().for_dictation({"Niamh": ["knee eve"]}).lookup(["niamh", "zorblat"])
+    assert found["niamh"] == (("N", "IY", "IY", "V"),) and found["zorblat"] and not caplog.text
