@@ -34,6 +34,7 @@ PARTS: dict[str, dict[str, Any]] = {
     "the stream of MFCCs": {"scorers": {"mfcc": {"weight": 0}}},
 }
 GROUP_PARTS: dict[str, dict[str, Any]] = {
+    "LDA found again on the corpus": {"groups": {"corpus_weight": 0}},
     "levels starting from the universal model": {"groups": {"from_universal": False}},
     "severe speakers in training": {"groups": {"include_severe": False}},
     "pauses inside words": {"decoding": {"pause_cost": OFF}},
@@ -88,7 +89,8 @@ def main() -> None:
     print("| WER (p) without | words, N = 10 | words, N = 100 | commands |\n|---|---|---|---|")
     print(f"| nothing | {' | '.join(f'{pool(clips).wer:.1f}' for clips in base)} |", flush=True)
     for name, changes in parts.items():
-        if without(whole, changes).listed == whole.listed or not any(word in name for word in args.only):
+        idle = "corpus_weight" in changes.get("groups", {}) and not whole.model.kept_dim
+        if idle or without(whole, changes).listed == whole.listed or not any(word in name for word in args.only):
             continue
         pairs = zip(run(changes), base, strict=True)
         cells = (f"{pool(ours).wer:.1f} ({p_value(mcnemar(ours, theirs).p)})" for ours, theirs in pairs)

@@ -6,6 +6,7 @@ The speakers on whom typical speech is measured stay out, and so do the noise cl
 import argparse
 import logging
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from peer.workloads import split_librispeech
@@ -39,7 +40,9 @@ def main() -> None:
     with workers() as mapper:
         for name in args.names:
             conf, speech = recipes[name]
-            train(speech, read_settings(conf), mapper, args.cache / name).save(SHIPPED / f"{name}.msdasr", shipped=True)
+            model = train(speech, read_settings(conf), mapper, args.cache / name)
+            scorers = replace(model.hmm, discriminant=None), *model.scorers[1:]
+            replace(model, scorers=scorers).save(SHIPPED / f"{name}.msdasr", shipped=True)
 
 
 if __name__ == "__main__":

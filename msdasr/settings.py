@@ -72,7 +72,8 @@ class Size:
     context: int = 4  # frames on each side that LDA sees
     shrinkage: float = 0.02
     visit_frames: float = math.inf  # for LDA, a stay in one state counts as at most this many frames
-    # Above 0, each state has one Gaussian and all share a variance. LDA then shrinks twice: to this many axes first.
+    # Above 0, each state has one Gaussian and all share a variance. The model then keeps the statistics of this many
+    # LDA axes, and adapting it to a corpus finds its lda_dim best axes anew.
     kept_dim: int = 0
     smoothing: float = 0.4  # with kept_dim: how far each triphone's mean is drawn to its monophone's
 
@@ -103,6 +104,7 @@ class Groups:
     from_universal: bool = False  # a level's model starts from the universal one, since a level may be one speaker
     sentences: bool = True  # else only single words adapt, where there are any
     speeds: tuple[float, ...] = ()  # each adds a resampled copy of every training clip
+    corpus_weight: float = 6.0  # with model.kept_dim: of a frame of this corpus, against one of typical speech
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ def _severity_models(baseline: Path, settings: Settings, said: dict[Path, Said])
     """The universal model comes first."""
     start = load_model(baseline, settings)
     for place, (path, clips) in enumerate(said.items()):
-        model = adapt_to_group(start, clips, settings, "severity")
+        model = _without_statistics(adapt_to_group(start, clips, settings, "severity"))
         model.save(path)
         if not place and settings.groups.from_universal:
             start = model
@@ -101,12 +101,16 @@ def _said(setup: Setup, utterances: Sequence[Utterance], *, copies: bool) -> Sai
     ]
 
 
+def _without_statistics(model: Model) -> Model:
+    return replace(model, scorers=(replace(model.hmm, discriminant=None), *model.scorers[1:]))
+
+
 def classify(setup: Setup) -> None:
     """Train each fold's classifier and confidence, decide the level of each sitting, and write ``models``.
 
     What is learned of one speaker here comes from the baseline, which has heard no speaker with dysarthria.
     """
-    baseline = load_model(setup.baseline, setup.settings)
+    baseline = _without_statistics(load_model(setup.baseline, setup.settings))
     learnable = [
         clip for clip in words_if_most(setup.training_clips) if setup.levels[clip.speaker] and clip.id in setup.clips
     ]

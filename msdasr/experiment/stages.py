@@ -57,7 +57,7 @@ def stages(setup: Setup) -> list[Stage]:
         setup.controls,
         groups.min_controls,
         groups.sentences,
-        [g.environment for g in each],
+        [(g.environment, g.corpus_weight) for g in each],
     )
     severity = each, trainings, s.protocol.full, setup.paper_settings and setup.paper_settings.groups
 

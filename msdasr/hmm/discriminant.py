@@ -28,6 +28,9 @@ class Scatter:
     def parts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self.counts, self.sums, self.products
 
+    def times(self, weight: float) -> "Scatter":
+        return Scatter(*(weight * part.astype(np.float64) for part in self.parts))
+
     def through(self, matrix: np.ndarray, offset: np.ndarray) -> "Scatter":
         """The statistics of ``x @ matrix + offset``."""
         sums = self.sums @ matrix

@@ -7,14 +7,15 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from msdasr.adaptation.policy import adapt
+from msdasr.adaptation.policy import BEAM, adapt
 from msdasr.features.projection import Projection
 from msdasr.features.stored import Span
+from msdasr.hmm.discriminant import lda, scatter, unit_gaussians
 from msdasr.hmm.grammars import Disfluency, transcript
-from msdasr.hmm.shards import Shard, batches
+from msdasr.hmm.shards import Shard, align, batches, total
 from msdasr.recognition.model import Model
-from msdasr.recognition.scorers.hmm import HmmScorer
-from msdasr.settings import Settings
+from msdasr.recognition.scorers.hmm import Discriminant, HmmScorer
+from msdasr.settings import Settings, Size
 
 SHARD_FRAMES = 100_000
 
@@ -32,21 +33,38 @@ def adapt_to_group(model: Model, said: Said, settings: Settings, group: Group) -
     return replace(model, scorers=tuple(scorers))
 
 
+def along(hmm: HmmScorer, discriminant: Discriminant, size: Size) -> HmmScorer:
+    """With the projection and Gaussians that these statistics call for."""
+    axes = lda(discriminant.scatter, size.lda_dim, shrinkage=size.shrinkage / 2)
+    gmms = unit_gaussians(discriminant.scatter.through(*axes), hmm.acoustic.tree.pdf_states, size.smoothing)
+    projection, acoustic = discriminant.projection.then(*axes), replace(hmm.acoustic, gmms=gmms)
+    return replace(hmm, projection=projection, acoustic=acoustic, discriminant=discriminant)
+
+
 def _adapt(model: Model, hmm: HmmScorer, said: Said, settings: Settings, group: Group) -> HmmScorer:
     words = model.spell_out(text for text, _ in said)
     graphs = {text: transcript(spoken, Disfluency(hmm.disfluency.pause)) for text, spoken in words.items()}
     own = [(text, frames[hmm.front_end.name]) for text, frames in said]
     parts = batches(own, [len(span) for _, span in own], SHARD_FRAMES, least=1)
 
-    shards = [
-        Shard(
-            partial(_projected, hmm.projection, [span for _, span in part]),
-            np.cumsum([0, *(len(span) for _, span in part)]),
-            [graphs[text] for text, _ in part],
-        )
-        for part in parts
-    ]
-    return replace(hmm, acoustic=adapt(hmm.acoustic, shards, getattr(settings.groups, group))[0])
+    def shards(projection: Projection) -> list[Shard]:
+        return [
+            Shard(
+                partial(_projected, projection, [span for _, span in part]),
+                np.cumsum([0, *(len(span) for _, span in part)]),
+                [graphs[text] for text, _ in part],
+            )
+            for part in parts
+        ]
+
+    weight = settings.groups.corpus_weight
+    if (kept := hmm.discriminant) and weight:
+        gather = partial(scatter, hmm.acoustic.gmms.num_pdfs, 0, settings.model.visit_frames)
+        alignments = map(partial(align, hmm.acoustic, BEAM), shards(hmm.projection))
+        stats = total(map(gather, shards(kept.projection), alignments)).times(weight)
+        stats += kept.scatter
+        hmm = along(hmm, replace(kept, scatter=stats), settings.model)
+    return replace(hmm, acoustic=adapt(hmm.acoustic, shards(hmm.projection), getattr(settings.groups, group))[0])
 
 
 def _projected(projection: Projection, spans: Sequence[Span]) -> np.ndarray:

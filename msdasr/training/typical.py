@@ -19,7 +19,7 @@ from msdasr.features.front_end import Clip
 from msdasr.features.mfcc import CEPSTRA
 from msdasr.features.projection import Projection
 from msdasr.hmm import shards as work
-from msdasr.hmm.discriminant import Scatter, lda, scatter, unit_gaussians
+from msdasr.hmm.discriminant import Scatter, lda, scatter
 from msdasr.hmm.gmm import Gmms
 from msdasr.hmm.search import Alignment
 from msdasr.hmm.shards import Mapper, Shard, batches
@@ -29,11 +29,12 @@ from msdasr.hmm.tree import Tree
 from msdasr.progress import log, ticks
 from msdasr.recognition.model import Model, pronounce
 from msdasr.recognition.scorers import scorer_class
-from msdasr.recognition.scorers.hmm import HmmScorer
+from msdasr.recognition.scorers.hmm import Discriminant, HmmScorer
 from msdasr.settings import ScorerSettings, Settings, Size
 from msdasr.text.lexicon import Lexicon, load_lexicon
 from msdasr.training import calibration
 from msdasr.training.data import Part, augments, corpus_features, example_features, project
+from msdasr.training.groups import along
 
 FLAT_START_FRAMES = 120_000
 MONOPHONES = Schedule(iterations=14, gaussians=500, realign=(1, 2, 3, 4, 5, 6, 8, 10, 12), beam=100)
@@ -146,24 +147,23 @@ class _Run:
         )
 
     def triphones(self, start: _Start, entry: ScorerSettings, settings: Settings) -> HmmScorer:
-        (raw, projection, shards, alignments), size = start, settings.model
+        (raw, projection, shards, alignments), size, kept = start, settings.model, None
         trained = self.tie(shards, alignments, size)
         if size.lda_dim:
             stats = self.scatter(raw, trained.alignments, trained.model.gmms.num_pdfs, size)
             axes = lda(stats, size.kept_dim or size.lda_dim, shrinkage=size.shrinkage)
             projection = Projection(size.context, *axes)
-        if size.kept_dim:
-            stats = stats.through(*axes)
-            axes = lda(stats, size.lda_dim, shrinkage=size.shrinkage / 2)
-            gmms = unit_gaussians(stats.through(*axes), trained.model.tree.pdf_states, size.smoothing)
-            projection, acoustic = projection.then(*axes), replace(trained.model, gmms=gmms)
-        else:
-            if size.lda_dim:
+            if size.kept_dim:
+                kept = Discriminant(projection, stats.through(*axes))
+            else:
                 shards = self.project(projection, raw)
                 trained = self.tie(shards, trained.alignments, size)
-            acoustic = self.grow(trained, shards, size, "Triphones").model
-        _report_size(acoustic.gmms, size)
-        return HmmScorer(entry, settings.front_end, projection, acoustic, settings.speaker, settings.decoding)
+        if not kept:
+            trained = self.grow(trained, shards, size, "Triphones")
+        hmm = HmmScorer(entry, settings.front_end, projection, trained.model, settings.speaker, settings.decoding)
+        hmm = along(hmm, kept, size) if kept else hmm
+        _report_size(hmm.acoustic.gmms, size)
+        return hmm
 
     def scatter(self, raw: Sequence[Shard], alignments: Sequence[Alignment], num_pdfs: int, size: Size) -> Scatter:
         return work.total(self.mapper(partial(scatter, num_pdfs, size.context, size.visit_frames), raw, alignments))

@@ -12,6 +12,7 @@ from msdasr.adaptation.policy import Policy, adapt
 from msdasr.audio.samples import RATE
 from msdasr.features.front_end import Clip, FrontEnd
 from msdasr.features.projection import Projection
+from msdasr.hmm.discriminant import Scatter
 from msdasr.hmm.grammars import FLUENT, Disfluency, Word, phrase_list, transcript
 from msdasr.hmm.graph import StateGraph, expand
 from msdasr.hmm.model import AcousticModel
@@ -34,6 +35,15 @@ RESCORED = 4  # the best texts of a list get a second search that allows pauses,
 WIDE = 25  # times the beam, where that left too few texts to choose from
 SMALL_GRAPH = 1500  # states, about 100 words; on these a wide search costs little
 _KEPT = 20
+_SCATTER = ("counts", "sums", "products")
+
+
+@dataclass(frozen=True, eq=False)
+class Discriminant:
+    """Many LDA axes and the training statistics along them, from which the best few can be found again."""
+
+    projection: Projection
+    scatter: Scatter
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +52,7 @@ class HmmScorer(Scorer):
     acoustic: AcousticModel
     policy: Policy  # for one speaker
     decoding: Decoding
+    discriminant: Discriminant | None = None
 
     @property
     def disfluency(self) -> Disfluency:
@@ -102,10 +113,13 @@ class HmmScorer(Scorer):
             self.acoustic, [shard], self.policy, weights=[np.maximum(weights, LEAST_WEIGHT)], alignments=[aligned]
         )
         seconds = float((aligned.units >= STATES).sum() * self.frame_seconds)
-        return Adaptation(replace(self, acoustic=acoustic), suspects, unexplained, form, seconds)
+        return Adaptation(replace(self, acoustic=acoustic, discriminant=None), suspects, unexplained, form, seconds)
 
     def to_parts(self) -> Parts:
         arrays = self.acoustic.to_arrays() | {"matrix": self.projection.matrix, "offset": self.projection.offset}
+        if kept := self.discriminant:
+            arrays |= {"kept.matrix": kept.projection.matrix, "kept.offset": kept.projection.offset}
+            arrays |= {f"kept.{name}": getattr(kept.scatter, name).astype(np.float32) for name in _SCATTER}
         return arrays, {
             "phones": self.acoustic.phones.names,
             "context": self.projection.context,
@@ -115,7 +129,10 @@ class HmmScorer(Scorer):
 
     @classmethod
     def from_parts(cls, entry: ScorerSettings, front_end: FrontEnd, parts: Parts) -> Self:
-        arrays, info = parts
+        (arrays, info), kept = parts, None
+        if "kept.matrix" in arrays:
+            wide = Projection(info["context"], arrays["kept.matrix"], arrays["kept.offset"])
+            kept = Discriminant(wide, Scatter(*(arrays[f"kept.{name}"] for name in _SCATTER)))
         return cls(
             entry,
             front_end,
@@ -123,6 +140,7 @@ class HmmScorer(Scorer):
             AcousticModel.from_arrays(PhoneSet(tuple(info["phones"])), arrays),
             formats.live(Policy(), info["policy"]),
             formats.live(Decoding(), info["decoding"]),
+            kept,
         )
 
 
