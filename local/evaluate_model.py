@@ -41,10 +41,11 @@ LISTS = [
 NETWORK = [f"{WORDS}-100+", f"{COMMANDS}-{ALL}+", f"{DICTATION}-0", f"{DICTATION}-{ALL}", f"{DICTATION}-{ALL}+"]
 
 
-def planned(data: Path) -> list[Sitting]:
+def planned(data: Path, every: int) -> list[Sitting]:
     torgo = read_corpus(data / "torgo", need={"text", "speaker", "severity"})
     sittings = list(tuned_sittings(make_tasks(data / "torgo", torgo), Protocol(sizes=(10, 100))))
     sittings += [replace(sitting, n="0", enroll=(), other=()) for sitting in sittings if sitting.task == COMMANDS]
+    sittings = [replace(s, test=s.test[::every]) if s.task == DICTATION else s for s in sittings]
     typical = read_corpus(data / "speech-commands")
     said = [c for c in typical if c.columns["kind"] == "command" and c.speaker.startswith(HELD_OUT_COMMAND_IDS)]
     noise = [replace(clip, text="") for clip in typical if clip.columns["kind"] == "noise"]
@@ -55,9 +56,13 @@ def planned(data: Path) -> list[Sitting]:
 
 
 def results(folder: Path, model: Model, sitting: Sitting) -> list[Result]:
-    path = folder / f"{sitting.speaker}-{sitting.task}-{sitting.n}-{model.adapter and model.adapter.digest}.json"
+    adapter = model.adapter and model.adapter.digest
+    path = folder / f"{sitting.speaker}-{sitting.task}-{sitting.n}-{len(sitting.test)}-{adapter}.json"
     if not path.exists():
-        heard = [(r.status, r.confidence, "".join(a.text for a in r.alternatives)) for r in sit(model, sitting)]
+        heard = [
+            (r.status, r.confidence, "".join(a.text for a in r.alternatives))
+            for r in sit(model, sitting, folder.parent / "features")
+        ]
         write_text(path, json.dumps(heard))
     return [Result("", status, sure, (Alternative(text, 0),)) for status, sure, text in json.loads(path.read_bytes())]
 
@@ -79,9 +84,12 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", metavar="TASK-N", help="with + to tune first (default: the model card's)")
     parser.add_argument("--data", type=Path, default=os.environ.get("MSDASR_DATA", "../shared/data"))
     parser.add_argument("--cache", type=Path, default="exp/card", help="delete it when the code has changed")
+    parser.add_argument("--every", type=int, default=1, help="take every so many of each speaker's sentences")
+    parser.add_argument("--speakers", nargs="+", metavar="ID", help="only these")
     args = parser.parse_args()
     path = Path(args.model) if Path(args.model).is_file() else SHIPPED / f"{args.model}.msdasr"
-    model, sittings, done = Model.load(path), planned(args.data), dict[str, Clips]()
+    model, sittings, done = Model.load(path), planned(args.data, args.every), dict[str, Clips]()
+    sittings = [sitting for sitting in sittings if sitting.speaker in (args.speakers or [sitting.speaker])]
     speakers = sorted({sitting.speaker for sitting in sittings} - {""})
     print(f"| {args.model}, % | {' | '.join(speakers)} | all | clips | |\n|---{'|--:' * (len(speakers) + 2)}|---|")
     for name in args.rows or LISTS + NETWORK * bool(model.adapter):

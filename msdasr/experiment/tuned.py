@@ -3,19 +3,22 @@
 These systems are slow, so they run only with ``protocol.tuning``.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from msdasr.corpus.loading import load_each, try_load
+from msdasr.audio.samples import AudioError
+from msdasr.corpus.loading import load, load_each, try_load
 from msdasr.corpus.records import Utterance
 from msdasr.digests import fingerprint
 from msdasr.experiment.models import severity_clips
 from msdasr.experiment.outcomes import Outcome, outcomes_of
 from msdasr.experiment.plan import DICTATION, Sitting, tuned_sittings
 from msdasr.experiment.setup import Setup, load_model
+from msdasr.features.cache import FeatureCache, audio_digest
+from msdasr.features.front_end import Clip
 from msdasr.progress import progress
 from msdasr.recognition.dictation import Dictation
 from msdasr.recognition.enrollment import Take, enroll
@@ -48,7 +51,12 @@ def decode(setup: Setup) -> list[Outcome]:
         + [_adapter_file(setup, sitting, system)]
         for sitting, system in runs
     ]
-    heard = setup.mapper(partial(_decode, setup.settings), models, adapters, [sitting for sitting, _ in runs])
+    heard = setup.mapper(
+        partial(_decode, setup.settings, setup.folder / "speakers" / "features"),
+        models,
+        adapters,
+        [sitting for sitting, _ in runs],
+    )
     return [
         outcome
         for (sitting, system), results in zip(runs, progress(heard, "Decoding", len(runs)), strict=True)
@@ -68,28 +76,28 @@ def tuned_on(model: Model, clips: Sequence[Utterance], path: Path, seed: int = 0
     return model.with_adapter(Adapter.load(path))
 
 
-def sit(initial: Model, sitting: Sitting) -> list[Result]:
-    """Enroll on the frames of ``initial``'s own network, then recognize each test clip alone, from its audio."""
-    usable = ((clip, samples) for clip, samples in load_each(sitting.enroll) if isinstance(samples, np.ndarray))
-    voice = enroll(initial, [Take(clip.id, clip.text, initial.analyse(samples)) for clip, samples in usable]).model
-    decoder = None if sitting.task == DICTATION else PhraseDecoder(voice, sitting.vocabulary)
+def sit(initial: Model, sitting: Sitting, features: Path) -> list[Result]:
+    """Enroll on the frames of ``initial``'s own network, then recognize each test clip alone."""
+    cache = FeatureCache(features / fingerprint([front_end.name for front_end in initial.front_ends]))
 
-    def results() -> Iterator[Result]:
-        for samples in map(try_load, (*sitting.test, *sitting.other)):
-            if not isinstance(samples, np.ndarray):
-                yield NO_SPEECH
-            elif decoder:
-                yield decoder.decode(voice.analyse(samples), reject=bool(sitting.other), alternatives=1)
-            else:
-                yield Dictation(voice).transcribe(samples, alternatives=1)
+    def clip(utterance: Utterance) -> Clip:
+        try:
+            return cache.clip(fingerprint(audio_digest(utterance)), initial.front_ends, partial(load, utterance))
+        except AudioError:
+            return Clip({})
 
-    return list(results())
+    voice = enroll(initial, [Take(take.id, take.text, clip(take)) for take in sitting.enroll]).model
+    if sitting.task == DICTATION:
+        dictation, tests = Dictation(voice), map(try_load, sitting.test)
+        return [NO_SPEECH if isinstance(s, AudioError) else dictation.transcribe(s, alternatives=1) for s in tests]
+    decoder, reject = PhraseDecoder(voice, sitting.vocabulary), bool(sitting.other)
+    return [decoder.decode(clip(test), reject=reject, alternatives=1) for test in (*sitting.test, *sitting.other)]
 
 
-def _decode(settings: Settings, path: Path, adapters: Sequence[Path], sitting: Sitting) -> list[Result]:
+def _decode(settings: Settings, features: Path, path: Path, adapters: Sequence[Path], sitting: Sitting) -> list[Result]:
     """With the last of ``adapters`` that was made."""
     model, made = load_model(path, settings), [adapter for adapter in adapters if adapter.exists()]
-    return sit(model.with_adapter(Adapter.load(made[-1])) if made else model, sitting)
+    return sit(model.with_adapter(Adapter.load(made[-1])) if made else model, sitting, features)
 
 
 def _sittings(setup: Setup) -> list[Sitting]:

@@ -16,18 +16,19 @@ Words = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Guidance:
-    """In log-likelihood under the frame's best state."""
+    """The low floor makes the HMM mostly a coverage term. Trusting its opinion of the sounds further added errors."""
 
-    weight: float = 0.02  # nats of the decoder's for each
-    floor: float = 20.0  # no frame costs more, since severe speech may fit its own text badly
-    filler: float = 8.0  # a frame of speech that a hypothesis has not yet reached
+    weight: float = 0.02  # nats of the decoder's for each of the HMM's
+    floor: float = 6.0  # no frame falls further under its best state, since severe speech may fit its own text badly
+    filler: float = 4.0  # the cost of a frame of speech that a hypothesis has not yet reached
+    word_cost: float = 0.3  # nats of the decoder's; short words fit almost anything
 
 
 class HmmGuide:
     """Joint decoding by prefix scores, as with CTC and attention (Watanabe and others, 2017), for one clip."""
 
     def __init__(self, model: Model, clip: Clip, guidance: Guidance) -> None:
-        self._model, self._weight, acoustic = model, guidance.weight, model.hmm.acoustic
+        self._model, self._guidance, acoustic = model, guidance, model.hmm.acoustic
         scores = acoustic.gmms.log_likelihoods(model.hmm.features(clip))
         self._emissions = np.ascontiguousarray(np.maximum(scores - scores.max(axis=1, keepdims=True), -guidance.floor))
         self._silence = self._emissions[:, acoustic.silent_pdfs].max(axis=1).astype(np.float64)
@@ -35,14 +36,17 @@ class HmmGuide:
         self._ends: dict[Words, np.ndarray] = {(): np.append(0, np.cumsum(self._silence))}
 
     def prefix(self, words: Words) -> float:
-        return self._weight * float((self._after(words) + self._rest).max() - self._rest[0])
+        return self._weighted(float((self._after(words) + self._rest).max()), words)
 
     def whole(self, words: Words) -> float:
-        return self._weight * (self.fit(words) - float(self._rest[0]))
+        return self._weighted(self.fit(words), words)
 
     def fit(self, words: Words) -> float:
         """The log-likelihood of the clip being these words, unweighted."""
         return float(self._after(words)[-1])
+
+    def _weighted(self, score: float, words: Words) -> float:
+        return self._guidance.weight * (score - float(self._rest[0])) - self._guidance.word_cost * len(words)
 
     def _after(self, words: Words) -> np.ndarray:
         if words not in self._ends:
