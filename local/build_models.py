@@ -42,7 +42,7 @@ def main() -> None:
             conf, speech = recipes[name]
             model = train(speech, read_settings(conf), mapper, args.cache / name)
             scorers = replace(model.hmm, discriminant=None), *model.scorers[1:]
-            replace(model, scorers=scorers).save(SHIPPED / f"{name}.msdasr", shipped=True)
+            replace(model, scorers=scorers).save(SHIPPED / f"{name}.msdasr")
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from msdasr.experiment.splits import make_tasks
 from msdasr.experiment.tuned import sit, tuned_on
 from msdasr.models import SHIPPED
 from msdasr.parallel import workers
+from msdasr.recognition.dictation import decoder_of
 from msdasr.recognition.model import Model
 from msdasr.recognition.result import Alternative, Result
 from msdasr.settings import Protocol
@@ -92,7 +93,7 @@ def main() -> None:
     sittings = [sitting for sitting in sittings if sitting.speaker in (args.speakers or [sitting.speaker])]
     speakers = sorted({sitting.speaker for sitting in sittings} - {""})
     print(f"| {args.model}, % | {' | '.join(speakers)} | all | clips | |\n|---{'|--:' * (len(speakers) + 2)}|---|")
-    for name in args.rows or LISTS + NETWORK * bool(model.adapter):
+    for name in args.rows or LISTS + NETWORK * bool(decoder_of(model)):
         own = [sitting for sitting in sittings if f"{sitting.task}-{sitting.n}" == name.rstrip("+")]
         adapters = [args.cache / "adapters" / f"{s.speaker}-{s.task}-{s.n}.msdasr" for s in own]
         models = [

@@ -90,7 +90,7 @@ class Decoding:
     early_pauses: bool = False  # allow pauses in the search of the whole list too, which is slower
     channel_prior: float = math.inf  # frames; below inf, each clip's cepstra are corrected for its microphone
     template_cost: float = 3.0  # a frame, for a phrase heard through its own recording; inf turns that off
-    false_accepts: float = 0.045  # of unlisted words in calibration; a new speaker's come out up to twice as many
+    false_accepts: float = 0.045  # of unlisted words in calibration
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from msdasr.audio import activity
 from msdasr.audio.samples import RATE
 from msdasr.digests import fingerprint
 from msdasr.features import mfcc, presence
-from msdasr.whisper.adapter import Adapter, start_adapter
+from msdasr.whisper.adapter import Adapter
 
 TRIM_MARGIN = 0.3  # seconds kept around the speech, for the weak sounds that a level cannot find
 _DB = 10 / np.log(10)
@@ -40,7 +40,6 @@ class FrontEnd:
     # Encoder
     encoder: str = "openai/whisper-small"
     layers: tuple[int, ...] = (10, 12)
-    slow_speech: bool = False  # with the shipped adapter to slow, halting and distant speech
 
     @property
     def hop(self) -> int:
@@ -49,7 +48,7 @@ class FrontEnd:
 
     @property
     def adapter(self) -> Adapter | None:
-        return start_adapter(self.encoder) if self.slow_speech and self.kind != "mfcc" else None
+        return None
 
     def with_adapter(self, adapter: Adapter | None) -> "FrontEnd":
         """The same network with that adapter, in place of any other. MFCCs have no network."""

@@ -93,7 +93,7 @@ class Voice:
                     self._path(manifest.voice).unlink(missing_ok=True)
                     latest = latest if initial else replace(latest, tuning=None, tuning_tried=())
                     self._folder.commit(_learned(latest, enrollment, unusable))
-                    enrollment.model.save(self._path(manifest.voice), shipped=True)
+                    enrollment.model.save(self._path(manifest.voice), with_adapter=False)
             self._model = manifest.voice, enrollment.model
             return enrollment.model
 
@@ -135,7 +135,7 @@ class Voice:
                     return False
                 changed = replace(_learned(changed, enrollment, unusable), voice=new_id())
                 if latest.voice == manifest.voice:  # or else a take came meanwhile, and is yet to be learned
-                    enrollment.model.save(self._path(changed.voice), shipped=True)
+                    enrollment.model.save(self._path(changed.voice), with_adapter=False)
                 self._folder.commit(changed)
                 if latest.voice == manifest.voice:
                     self._model = changed.voice, enrollment.model

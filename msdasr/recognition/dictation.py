@@ -32,9 +32,10 @@ class Dictation:
 
     def transcribe(self, samples: np.ndarray, *, alternatives: int = BEAM) -> Result:
         """Audio of any length. Only what fits one window has alternatives besides the best."""
+        pieces = [*_pieces(samples)]
         results = [
             self.decode(self.model.analyse(piece), alternatives=alternatives)
-            for piece in progress([*_pieces(samples)], "Dictation")
+            for piece in (progress(pieces, "Dictation") if pieces[1:] else pieces)
         ]
         if len(heard := [result for result in results if result.text]) < 2:
             return heard[0] if heard else NO_SPEECH

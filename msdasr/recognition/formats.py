@@ -25,7 +25,6 @@ class StoredFrontEnd(TypedDict, total=False):
     floor_db: float
     encoder: str
     layers: list[int]
-    slow_speech: bool
 
 
 class StoredMllr(TypedDict, total=False):
@@ -79,7 +78,7 @@ class StoredCalibration(TypedDict):
 
 
 class StoredModel(TypedDict):
-    """The arrays of its network's adapter are named ``adapter/NAME``. Only a shipped model leaves them out."""
+    """The arrays of its network's adapter are named ``adapter/NAME``."""
 
     lexicon: Any
     rivals: list[str]

@@ -83,15 +83,15 @@ class Model:
         known = self.pronounce(word for its_words in words.values() for word in its_words)
         return {text: [known[word] for word in its_words] for text, its_words in words.items()}
 
-    def save(self, path: Path, *, shipped: bool = False) -> None:
-        """A file that is ``shipped`` lies beside its adapter, and so holds no copy of it."""
+    def save(self, path: Path, *, with_adapter: bool = True) -> None:
+        """A profile keeps its adapter in a file of its own, and so leaves it out here."""
         arrays, scorers = dict[str, np.ndarray](), list[formats.StoredScorer]()
         for place, scorer in enumerate(self.scorers):
             its_arrays, own = scorer.to_parts()
             arrays |= {f"{place}/{name}": values for name, values in its_arrays.items()}
             front_end = formats.stored(scorer.front_end, formats.StoredFrontEnd)
             scorers.append(formats.stored(scorer.entry, formats.StoredScorer) | {"front_end": front_end, "own": own})
-        if self.adapter and not shipped:
+        if self.adapter and with_adapter:
             arrays |= {f"adapter/{name}": values for name, values in self.adapter.arrays.items()}
         info = formats.StoredModel(
             lexicon=self.lexicon.to_json(),

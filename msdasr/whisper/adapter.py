@@ -1,9 +1,9 @@
-"""Low-rank adapters: what is added to each of the network's linear maps, to suit slow speech or one speaker."""
+"""Low-rank adapters: what is added to each of the network's linear maps, to suit one speaker or a group."""
 
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -72,13 +72,3 @@ class Adapter:
 
 
 NO_CHANGE = Adapter({})
-
-
-@cache
-def start_adapter(name: str) -> Adapter | None:
-    """The shipped adapter to slow, halting and distant speech, if this network has one."""
-    return Adapter.load(path) if (path := shipped_path(name)).is_file() else None
-
-
-def shipped_path(name: str) -> Path:
-    return Path(__file__).with_name("adapters") / f"{name.replace('/', '--')}.msdasr"

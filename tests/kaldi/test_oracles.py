@@ -5,7 +5,6 @@ import re
 import kaldiio
 import numpy as np
 import pytest
-from msdasr.features.hmm.projection import Projection
 from numpy.testing import assert_allclose
 
 from msdasr.adaptation.map import map_means
@@ -14,6 +13,7 @@ from msdasr.adaptation.regression_tree import RegressionTree, grow_regression_tr
 from msdasr.corpus.loading import load
 from msdasr.corpus.read import read_corpus
 from msdasr.features import mfcc
+from msdasr.features.projection import Projection
 from msdasr.hmm.stats import accumulate
 from msdasr.hmm.update import MIN_COUNT, reestimate
 from msdasr.kaldi.mdl import read_mdl
