@@ -35,7 +35,6 @@ PARTS: dict[str, dict[str, Any]] = {
 }
 GROUP_PARTS: dict[str, dict[str, Any]] = {
     "LDA found again on the corpus": {"groups": {"corpus_weight": 0}},
-    "levels starting from the universal model": {"groups": {"from_universal": False}},
     "severe speakers in training": {"groups": {"include_severe": False}},
     "pauses inside words": {"decoding": {"pause_cost": OFF}},
 }

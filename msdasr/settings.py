@@ -101,7 +101,6 @@ class Groups:
     severity: Policy = field(default_factory=lambda: Policy(leaves=40))
     min_controls: int = 3  # fewer would stand for a voice, not a room
     include_severe: bool = True
-    from_universal: bool = False  # a level's model starts from the universal one, since a level may be one speaker
     sentences: bool = True  # else only single words adapt, where there are any
     speeds: tuple[float, ...] = ()  # each adds a resampled copy of every training clip
     corpus_weight: float = 6.0  # with model.kept_dim: of a frame of this corpus, against one of typical speech

@@ -83,13 +83,9 @@ def train_severity_models(setup: Setup) -> None:
 
 
 def _severity_models(baseline: Path, settings: Settings, said: dict[Path, Said]) -> None:
-    """The universal model comes first."""
     start = load_model(baseline, settings)
-    for place, (path, clips) in enumerate(said.items()):
-        model = _without_statistics(adapt_to_group(start, clips, settings, "severity"))
-        model.save(path)
-        if not place and settings.groups.from_universal:
-            start = model
+    for path, clips in said.items():
+        _without_statistics(adapt_to_group(start, clips, settings, "severity")).save(path)
 
 
 def _said(setup: Setup, utterances: Sequence[Utterance], *, copies: bool) -> Said:

@@ -72,8 +72,6 @@ def _limits(setup: Setup, results: Results, each: list[int]) -> Iterator[Part]:
         "No clip of a test speaker trains a model, classifier or threshold that serves them, except their enrollment."
         " The classifier's two classes come from the other speakers of each level. A level with no speaker left is"
         " served by the universal model."
-        + " Each level's model starts from the universal one."
-        * setup.settings.groups.from_universal
     )
 
     yield Heading("Where this departs from the paper")

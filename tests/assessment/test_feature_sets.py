@@ -16,7 +16,7 @@ from msdasr.whisper import encoder
 def level_encoder(monkeypatch):
     """Stands in for the pretrained encoder: the mean square of each 20 ms, and its peak."""
 
-    def encode(samples):
+    def encode(samples, adapter):
         frames = samples[: len(samples) // 320 * 320].reshape(-1, 320)
         return np.column_stack([np.mean(frames**2, axis=1), np.abs(frames).max(axis=1)])
 
