@@ -90,6 +90,7 @@ class Decoding:
     early_pauses: bool = False  # allow pauses in the search of the whole list too, which is slower
     channel_prior: float = math.inf  # frames; below inf, each clip's cepstra are corrected for its microphone
     template_cost: float = 3.0  # a frame, for a phrase heard through its own recording; inf turns that off
+    max_margin: float = 150.0  # for the confidence, a lead this large over the next phrase is as good as any
     false_accepts: float = 0.045  # of unlisted words in calibration
 
 

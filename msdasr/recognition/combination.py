@@ -4,14 +4,13 @@ The first scorer searches the whole list, and the others rescore its best texts.
 so a phrase may be heard by its spelling or by its recording. Across streams, weighted log-likelihoods add.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from msdasr.features.front_end import Clip
-from msdasr.recognition.confidence import evidence
+from msdasr.recognition.confidence import NO_RIVAL, evidence
 from msdasr.recognition.model import Model
 from msdasr.recognition.scorer import Match, Matcher, Scorer
 
@@ -75,7 +74,7 @@ class Combination:
         scores = acoustic.gmms.log_likelihoods(features)
         ceiling = scores.max(axis=1)
         speech_frames = int((ceiling > scores[:, acoustic.silent_pdfs].max(axis=1)).sum())
-        margin = best.score - others[0].score if others else math.inf
+        margin = min(best.score - others[0].score if others else NO_RIVAL, self._hmm.decoding.max_margin)
         return evidence(np.maximum(ceiling - own, 0), units, speech_frames, margin)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from msdasr.hmm.topology import STATES
 
-MAX_MARGIN = 150.0  # a lead this large, or no rival at all, is as good as any
+NO_RIVAL = 150.0  # the lead that a phrase is given where no other is left
 MIN_TRIALS = 20  # of each kind
 
 
@@ -37,7 +37,7 @@ def evidence(gaps: np.ndarray, units: np.ndarray, speech_frames: int, margin: fl
     """
     starts = np.flatnonzero(np.diff(units, prepend=-1))
     by_state = (np.add.reduceat(gaps, starts) / np.diff(starts, append=len(units)))[units[starts] >= STATES]
-    return np.log([gaps.sum() / max(speech_frames, 3) + 0.5, by_state.mean() + 0.5, 1 + min(margin, MAX_MARGIN)])
+    return np.log([gaps.sum() / max(speech_frames, 3) + 0.5, by_state.mean() + 0.5, 1 + margin])
 
 
 def calibrate(trials: Sequence[Trial], otherwise: Calibration, false_accepts: float) -> Calibration:

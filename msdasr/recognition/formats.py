@@ -58,6 +58,7 @@ class StoredDecoding(TypedDict, total=False):
     early_pauses: bool
     channel_prior: float
     template_cost: float
+    max_margin: float
     false_accepts: float
 
 

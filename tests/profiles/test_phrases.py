@@ -16,7 +16,7 @@ SAID = {
     "Call [Dad]": "call dad",
     "I love you ❤️": "I love you",
     "Call 999": "call nine nine nine",
-    "1984": "nineteen eighty four",
+    "1066": "ten sixty six",
     "½ a cup": "half a cup",
 }
 
@@ -26,6 +26,7 @@ def texts(profile):
 
 
 def test_phrases_that_differ_in_a_sign_are_told_apart_by_voice(profile):
+    profile.remove_phrases(profile.phrases)
     profile.add_phrases(SAID)
     recognizer = Recognizer(profile=profile)
     assert [recognizer.recognize(said(words)).text for words in SAID.values()] == list(SAID)

@@ -58,7 +58,9 @@ def test_the_hmm_steers_a_decoder_to_which_all_tokens_are_alike(mfcc, tmp_path):
     weights = write_whisper(tmp_path)
     weights["decoder.embed_tokens.weight"] *= 0
     save_file({f"model.{name}": value.astype("f") for name, value in weights.items()}, tmp_path / "model.safetensors")
-    steered = Dictation(with_decoder(mfcc, tmp_path), ["water", "television"], Guidance(weight=1.0))
+    steered = Dictation(
+        with_decoder(mfcc, tmp_path), ["water", "television"], Guidance(1.0, floor=20, filler=8, word_cost=0)
+    )
     for word in "water", "television":
         result = steered.transcribe(said(word))
         assert result.text.lower().split()[0].strip(".,") == word

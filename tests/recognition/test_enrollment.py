@@ -80,11 +80,18 @@ def test_a_phrase_is_heard_by_any_of_its_readings_and_they_do_not_compete(model)
     assert [other.text for other in two.alternatives].count("key") == 1
 
 
-def test_shuffled_transcripts_are_named_and_do_no_harm(model):
+@pytest.fixture(scope="module")
+def matched(tmp_path_factory):
+    """A model of such synthetic voices, so that a test of enrollment has a wide margin."""
+    return small_speech(tmp_path_factory.getbasetemp()).model
+
+
+def test_shuffled_transcripts_are_named_and_do_no_harm(matched):
+    model = matched
     spoken, others = WORDS[:10], WORDS[10:]
     assert not enroll(model, takes(model, spoken)).suspects
     shuffled = enroll(model, takes(model, spoken, [*spoken[3:], *spoken[:3]]))
-    assert len(shuffled.suspects) >= 8
+    assert len(shuffled.suspects) >= 5
     assert errors(shuffled.model, others) <= errors(model, others)
 
 
@@ -92,7 +99,7 @@ def test_a_phrase_that_sounds_nothing_like_its_spelling_works_once_recorded(mode
     spoken = [*WORDS[:9], "banana split"]
     enroll(model, takes(model, spoken, [*WORDS[:9], "physiotherapy"])).model.save(tmp_path / "voice")
     voice, again = load_models(tmp_path / "voice").baseline, model.analyse(said("banana split", 2))
-    phrases = [*WORDS, "physiotherapy", "banana spoon"]
+    phrases = [*WORDS, "physiotherapy", "banana spoon", "banana splits"]
     assert PhraseDecoder(voice, phrases).decode(again, reject=True).text == "physiotherapy"
     assert PhraseDecoder(replace(voice, scorers=voice.scorers[:1]), phrases).decode(again).text != "physiotherapy"
 

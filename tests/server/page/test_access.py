@@ -64,8 +64,8 @@ def test_turning_scanning_off_asks_first(user, switch, slip):
 
 def test_the_highlight_moves_by_itself_and_a_second_press_does_not_count(user, untaught):
     user.page.clock.install(time=0)
+    user.page.clock.pause_at(3600)
     user.open(untaught(), "profile", scan=True, dwell=20)
-    user.page.clock.pause_at(10)
     user.key("Space")
     user.key("Space", after=0.2)
     expect(user.page.locator(".scanned")).to_have_text("Rename")
