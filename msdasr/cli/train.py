@@ -33,5 +33,5 @@ def run(args: argparse.Namespace) -> None:
         tempfile.TemporaryDirectory(prefix=".features-", dir=args.output.parent) as scratch,
         workers(args.nj, args.scheduler) as mapper,
     ):
-        train(utterances, settings, mapper, args.cache or Path(scratch)).save(args.output)
+        train(utterances, settings, mapper, args.cache or Path(scratch), lasting=bool(args.cache)).save(args.output)
     log.info(f"Wrote {args.output}.")

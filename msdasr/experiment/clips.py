@@ -11,7 +11,7 @@ import numpy as np
 from msdasr.audio.samples import RATE, AudioError
 from msdasr.corpus.loading import try_load
 from msdasr.corpus.records import Utterance
-from msdasr.features.cache import FeatureCache, Made, audio_digest
+from msdasr.features.cache import FeatureCache, Made
 from msdasr.features.front_end import Clip, FrontEnd, analyse
 from msdasr.features.presence import holds_speech
 from msdasr.features.stored import Span, Stored
@@ -87,7 +87,7 @@ def _analyse(
         made = [analyse([front_end], samples, even_silent=True).frames[front_end.name] for samples in copies]
         return {front_end.name: made} if made else {}, None
 
-    audio = [(utterance.id, audio_digest(utterance)) for utterance in utterances]
+    audio = cache.key(utterances)
     measured, notes = cache.fetch("clips", audio, (), measures)  # a note is the error, "" for speech, or None
     stored: dict[str, Stored] = {}
     for front_end in front_ends:

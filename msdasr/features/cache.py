@@ -25,6 +25,10 @@ class FeatureCache:
     """Any of it may be lost; the work is then done again."""
 
     folder: Path
+    lasting: bool = True  # else it serves one run, and is spared reading the audio for its keys
+
+    def key(self, utterances: Iterable[Utterance]) -> object:
+        return [(utterance.id, self.lasting and audio_digest(utterance)) for utterance in utterances]
 
     def fetch(
         self, kind: str, audio: object, front_ends: Sequence[FrontEnd], make: Callable[[], Made]

@@ -47,7 +47,7 @@ def to_arpabet(ipa: Iterable[str]) -> tuple[str, ...]:
         while symbol:
             size = 2 if symbol[:2] in _FROM_IPA else 1
             head, symbol = symbol[:size], symbol[size:]
-            for phone in _FROM_IPA.get(head, (nearest(head, ARPABET),) if head in _PLACES else ()):
+            for phone in _FROM_IPA[head] if head in _FROM_IPA else (nearest(head, ARPABET),) if head in _PLACES else ():
                 if not (phone == "R" and phones[-1:] in (["ER"], ["R"])):  # CMUdict writes no linking r
                     phones.append(phone)
     return tuple(phones)

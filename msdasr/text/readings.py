@@ -109,6 +109,7 @@ def readings(text: str, english: bool = True) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=1 << 16)
+@lru_cache(1 << 12)
 def plain(text: str) -> str:
     """A phrase in lower case without punctuation: normalized, or read out where that would lose a sign or a word."""
     return "".join(readings(text)[:1]) if _LOST.search(text) else normalize(text)

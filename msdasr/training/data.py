@@ -12,7 +12,7 @@ from msdasr.audio.samples import AudioError
 from msdasr.corpus.loading import try_load
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
-from msdasr.features.cache import FeatureCache, Made, audio_digest
+from msdasr.features.cache import FeatureCache, Made
 from msdasr.features.front_end import FrontEnd
 from msdasr.features.projection import Projection
 from msdasr.features.stored import Stored, store
@@ -84,7 +84,7 @@ def _corpus_part(
                     arrays.setdefault("audio", []).append((samples * 32767).astype(np.int16))
         return arrays, errors
 
-    return cache.fetch("corpus", (keep_audio, [(u.id, audio_digest(u)) for u in utterances]), [front_end], make)
+    return cache.fetch("corpus", (keep_audio, cache.key(utterances)), [front_end], make)
 
 
 def example_features(

@@ -42,14 +42,16 @@ ALIGNER = Size(leaves=1000, gaussians=4000, iterations=8)  # finds the words to 
 RIVALS = 100
 
 
-def train(utterances: Sequence[Utterance], settings: Settings, mapper: Mapper, folder: Path) -> Model:
-    """``folder`` is for features, and a cluster's workers must share it. A later call reuses what fits."""
+def train(
+    utterances: Sequence[Utterance], settings: Settings, mapper: Mapper, folder: Path, *, lasting: bool = True
+) -> Model:
+    """``folder`` is for features, and a cluster's workers must share it. If ``lasting``, a later call reuses them."""
     hmms = {entry: own for entry, own in settings.listed.items() if scorer_class(entry.kind) is HmmScorer}
     if len(hmms) > 1 and not all(map(augments, hmms.values())):
         raise MsdasrError("Several HMMs are trained on examples from one alignment. Give each augment.words above 0.")
     lexicon, phones = phone_inventory(utterances, load_lexicon(settings.lexicon))
     words = pronounce((word for utterance in utterances for word in utterance.words), lexicon, phones)
-    cache = FeatureCache(folder)
+    cache = FeatureCache(folder, lasting)
     parts = corpus_features(utterances, settings, mapper, cache)
     with tempfile.TemporaryDirectory(prefix=".training-", dir=folder) as scratch:
         run = _Run(phones, mapper, np.random.default_rng(settings.seed), Path(scratch))

@@ -149,6 +149,7 @@ class HmmMatcher:
 
     def __init__(self, hmm: HmmScorer, model: "Model", texts: Sequence[str]) -> None:
         self._hmm, self._model, self._texts = hmm, model, texts
+        self._words: dict[str, list[Word]] = {}
         self._alone = lru_cache(1000)(self._text_graph)
 
     def score(self, features: np.ndarray, asked: Sequence[int]) -> list[Match]:
@@ -188,8 +189,9 @@ class HmmMatcher:
         return expand(transcript(self._spelled([self._texts[text]])[0], self._hmm.disfluency), self._hmm.acoustic.tree)
 
     def _spelled(self, texts: Sequence[str]) -> list[list[Word]]:
-        words = self._model.spell_out(texts)
-        return [words[text] for text in texts]
+        if new := [text for text in texts if text not in self._words]:
+            self._words |= self._model.spell_out(new)
+        return [self._words[text] for text in texts]
 
 
 def matches(paths: Paths) -> list[Match]:
