@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from peer.dictation import HEADER, SPEAKERS, Transcriber, cached_texts, faster_whisper, table_row, task_rows
 
+from msdasr import Recognizer
 from msdasr.audio.activity import sound_span
 from msdasr.audio.samples import RATE, read_audio
 from msdasr.parallel import cores
@@ -29,6 +30,17 @@ def ours(name: str, adapter: Adapter | None) -> Transcriber:
         start = time.perf_counter()
         frames = encoder(samples[slice(*sound_span(samples, margin=0.3))], adapter)
         return decoder.listen(frames, adapter).search()[0].text, time.perf_counter() - start
+
+    return transcribe
+
+
+def shipped() -> Transcriber:
+    """Dictation as users run it, with the HMM in the search."""
+    recognizer = Recognizer(dictate=True)
+
+    def transcribe(samples: np.ndarray) -> tuple[str, float]:
+        start = time.perf_counter()
+        return recognizer.recognize(samples).text, time.perf_counter() - start
 
     return transcribe
 
@@ -65,7 +77,7 @@ def main() -> None:
             texts = cached_texts(args.cache / f"peer-{short}.json", rows, peer)
             print(HEADER, table_row(f"faster-whisper, {short}", rows, texts), sep="\n")
             return
-        sides, clips = (ours(args.network, adapter(rows[0].speaker)), peer), [read_audio(row.path) for row in rows]
+        sides, clips = (shipped(), peer), [read_audio(row.path) for row in rows]
         seconds = np.array([[side(clip)[1] for side in sides] for clip in [clips[0], *clips]])[1:]
     (we, they), length = np.median(seconds, axis=0), np.median([len(clip) for clip in clips]) / RATE
     print(f"{len(clips)} sentences, {cores()} cores. Medians: clip {length:.1f} s, ours {we:.2f} s, peer {they:.2f} s.")
