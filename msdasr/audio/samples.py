@@ -209,7 +209,7 @@ def _decode_ffmpeg(file: BinaryIO, start: float) -> Blocks:
                     position += len(block) / rate
                     if skip < len(block):
                         yield _mono(block[skip:]), rate
-    except (av.FFmpegError, EOFError) as error:
+    except (av.FFmpegError, EOFError, UnicodeDecodeError) as error:  # older PyAVs insist on tags in UTF-8
         raise AudioError("is not audio, or is damaged. Use WAV, FLAC, MP3, Ogg, M4A or WebM.") from error
 
 
