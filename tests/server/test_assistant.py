@@ -1,6 +1,7 @@
 import asyncio
 import re
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -33,7 +34,8 @@ def exchange(address, *turns):
                 answers.append(await client.read_event())
         return answers
 
-    return asyncio.run(talk())
+    with ThreadPoolExecutor(1) as thread:  # the browser tests leave an event loop running in this one
+        return thread.submit(asyncio.run, talk()).result()
 
 
 def spoken(samples, rate=16000, channels=1):
