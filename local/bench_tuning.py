@@ -10,14 +10,13 @@ import time
 from pathlib import Path
 
 from bench_dictation import ours
+from build_models import held_out_accented
 from peer.dictation import SPEAKERS, task_rows
 
 from msdasr.audio.samples import read_audio
 from msdasr.corpus.read import read_corpus
 from msdasr.scoring.wer import count_errors, pool
 from msdasr.whisper.tuning import tune
-
-HELD_OUT_LEARNERS = 20
 
 
 def time_tuning(data: Path, network: str, speakers: list[str], cache: Path) -> None:
@@ -35,7 +34,7 @@ def time_tuning(data: Path, network: str, speakers: list[str], cache: Path) -> N
 def check_harm(data: Path, network: str, speakers: list[str] | None) -> None:
     clips = read_corpus(data / "speechocean", need={"text", "speaker"})
     print("| speaker | words | errors | tuned | kept |\n|---|--:|--:|--:|---|")
-    for speaker in speakers or sorted({clip.speaker for clip in clips}, key=int)[-HELD_OUT_LEARNERS:]:
+    for speaker in speakers or held_out_accented(clips):
         takes = [(read_audio(clip.path), clip.text) for clip in clips if clip.speaker == speaker]
         tuned = tune(network, None, takes[:10])
         before, after = (

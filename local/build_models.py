@@ -6,12 +6,14 @@ The speakers on whom typical speech is measured stay out, and so do the noise cl
 import argparse
 import logging
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from peer.workloads import split_librispeech
 
 from msdasr.corpus.read import read_corpus
+from msdasr.corpus.records import Utterance
 from msdasr.models import SHIPPED
 from msdasr.parallel import workers
 from msdasr.settings import read_settings
@@ -19,6 +21,11 @@ from msdasr.training.typical import train
 
 HELD_OUT_COMMAND_IDS = tuple("0123")
 HELD_OUT_ACCENTED = 20
+
+
+def held_out_accented(clips: Sequence[Utterance]) -> list[str]:
+    """The speechocean speakers with the highest numbers."""
+    return sorted({clip.speaker for clip in clips}, key=int)[-HELD_OUT_ACCENTED:]
 
 
 def main() -> None:
@@ -34,7 +41,7 @@ def main() -> None:
     commands = read_corpus(args.data / "speech-commands", need={"text", "speaker"})
     clips += [c for c in commands if c.columns["kind"] != "noise" and not c.speaker.startswith(HELD_OUT_COMMAND_IDS)]
     accented = read_corpus(args.data / "speechocean", need={"text", "speaker"})
-    held_out = sorted({clip.speaker for clip in accented})[-HELD_OUT_ACCENTED:]
+    held_out = held_out_accented(accented)
     accented = [clip for clip in accented if clip.speaker not in held_out]
     recipes = {"mfcc": ("mfcc", clips), "encoder": ("whisper", clips + accented)}
     with workers() as mapper:

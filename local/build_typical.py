@@ -10,6 +10,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from build_models import HELD_OUT_COMMAND_IDS
+from peer.workloads import HELD_OUT
+
 from msdasr.assessment import catalogue as named
 from msdasr.assessment.extraction import by_speaker
 from msdasr.assessment.measures import Measure
@@ -21,7 +24,6 @@ from msdasr.models import load_models, shipped_names
 from msdasr.storage import write_text
 from msdasr.text.lexicon import Lexicon
 
-HELD_OUT_READERS, HELD_OUT_IDS = 4, "0123"
 READER_CLIPS = 10
 # Not phonation time, since these vowels were cut; nor pitch and formants, which depend on sex; nor pauses and
 # melody, of which an audiobook has far more than short sentences do.
@@ -73,9 +75,11 @@ def main() -> None:
     args = parser.parse_args()
     stored = json.loads(TYPICAL.read_text(encoding="utf-8"))
     readers = by_speaker(args.data / "librispeech" / "train-clean-5")
-    held_out = [readers[name][:READER_CLIPS] for name in sorted(readers, key=int)[-HELD_OUT_READERS:]]
+    held_out = [readers[name][:READER_CLIPS] for name in sorted(readers, key=int)[-HELD_OUT:]]
     commands = read_corpus(args.data / "speech-commands", need=["text"])
-    words = [clip for clip in commands if clip.speaker[0] in HELD_OUT_IDS and clip.columns["kind"] != "noise"]
+    words = [
+        clip for clip in commands if clip.speaker.startswith(HELD_OUT_COMMAND_IDS) and clip.columns["kind"] != "noise"
+    ]
     if args.only in (None, "acoustic"):
         stored["norms"] = acoustic(args.data, readers)
     for name in (name for name in shipped_names() if args.only in (None, name)):
