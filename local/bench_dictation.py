@@ -28,7 +28,7 @@ def ours(name: str, adapter: Adapter | None) -> Transcriber:
 
     def transcribe(samples: np.ndarray) -> tuple[str, float]:
         start = time.perf_counter()
-        frames = encoder(samples[slice(*sound_span(samples, margin=0.3))], adapter)
+        frames = encoder(samples[slice(*sound_span(samples))], adapter)
         return decoder.listen(frames, adapter).search()[0].text, time.perf_counter() - start
 
     return transcribe

@@ -10,6 +10,7 @@ THRESHOLD = 0.4  # of the way from the noise floor to the peak, in dB
 SURE_RISE_DB = 12.0  # a sound this far over the floor is never trimmed away
 MAX_RANGE_DB = 65.0  # a floor further down than this is digital silence, not a room
 MIN_PERIODICITY = 0.6
+TRIM_MARGIN = 0.3  # seconds kept around the speech, for the weak sounds that a level cannot find
 
 
 def levels(samples: np.ndarray) -> np.ndarray:
@@ -48,7 +49,12 @@ def has_speech(samples: np.ndarray) -> bool:
     return int(speech_frames(samples).sum()) >= 5
 
 
-def sound_span(samples: np.ndarray, *, margin: float) -> tuple[int, int]:
+def quietest(level: np.ndarray, width: int) -> int:
+    """The middle of the ``width`` frames whose mean level is lowest, where long speech is best cut."""
+    return int(np.lib.stride_tricks.sliding_window_view(level, width).mean(axis=1).argmin()) + width // 2
+
+
+def sound_span(samples: np.ndarray, *, margin: float = TRIM_MARGIN) -> tuple[int, int]:
     """All that rises over the noise, however loud a knock is, without the digital zeros at the ends."""
     live = samples != 0
     if not live.any():

@@ -13,7 +13,6 @@ from msdasr.digests import fingerprint
 from msdasr.features import mfcc, presence
 from msdasr.whisper.adapter import Adapter
 
-TRIM_MARGIN = 0.3  # seconds kept around the speech, for the weak sounds that a level cannot find
 _DB = 10 / np.log(10)
 
 
@@ -118,7 +117,7 @@ def analyse(
     """
     if not (even_silent or presence.holds_speech(samples)):
         return Clip({})
-    first, last = activity.sound_span(samples, margin=TRIM_MARGIN) if front_ends[0].trim else (0, len(samples))
+    first, last = activity.sound_span(samples) if front_ends[0].trim else (0, len(samples))
     trimmed, lead = samples[first:last], 0
     if front_ends[0].trim and front_ends[0].mean_over == "speech" and not as_recorded:
         trimmed, lead = presence.with_room(trimmed)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from msdasr.audio.activity import HOP, levels
+from msdasr.audio.activity import HOP, levels, quietest
 from msdasr.audio.samples import RATE
 
 MAX_SECONDS = 60  # a longer utterance is cut at its quietest moment
@@ -82,8 +82,7 @@ class Endpointer:
             return [self._cut(first, last + _MARGIN)]
         if frames - first >= MAX_SECONDS * _PER_SECOND - _STEP:
             late = self._levels[-MAX_SECONDS * _PER_SECOND // 2 :]
-            quietest = int(sliding_window_view(late, _MARGIN).mean(axis=1).argmin()) + _MARGIN // 2
-            return [self._cut(first, min(frames - len(late) + quietest, last + _MARGIN))]
+            return [self._cut(first, min(frames - len(late) + quietest(late, _MARGIN), last + _MARGIN))]
         return []
 
     def _speech(self) -> tuple[int, int] | None:

@@ -188,10 +188,10 @@ class Voice:
             return held[1]
         with suppress(MsdasrError, OSError):
             model = Model.load(self._path(manifest.voice))
-            if networks := [place for place, its in enumerate(model.scorers) if its.front_end.kind != "mfcc"]:
+            if any(front_end.kind != "mfcc" for front_end in model.front_ends):
                 if (initial := self._initial(manifest)) is None:
                     return None
-                model = model.with_adapter(initial.unadapted.scorers[networks[0]].front_end.adapter)
+                model = model.with_adapter(initial.unadapted.adapter)
             self._model = manifest.voice, model
             return model
         return None

@@ -71,8 +71,7 @@ def _result(odds: Sequence[Alternative], words: Sequence[Word], alternatives: in
 def _pieces(samples: np.ndarray) -> Iterator[np.ndarray]:
     first, last = (seconds * RATE for seconds in PIECE_SECONDS)
     while len(samples) > last:
-        level = np.convolve(activity.levels(samples[first:last]), np.ones(_QUIET_FRAMES), "valid")
-        cut = first + (int(level.argmin()) + _QUIET_FRAMES // 2) * activity.HOP
+        cut = first + activity.quietest(activity.levels(samples[first:last]), _QUIET_FRAMES) * activity.HOP
         yield samples[:cut]
         samples = samples[cut:]
     yield samples

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from msdasr.whisper.gradients import Factors, Network
 
 MIN_TAKES = 5
-_MARGIN = 0.3  # seconds kept around the speech, as the front end does
 RANK = 8
 LAYERS = 12  # of the encoder, from the top
 RATE = 4e-4
@@ -115,7 +114,7 @@ def _examples(takes: Sequence[tuple[np.ndarray, str]], bands: int, tokens: Token
     examples = {}
     for place in sorted(range(len(takes)), key=lambda i: (takes[i][1], hashlib.sha256(takes[i][0].tobytes()).digest())):
         samples, text = takes[place]
-        mel = log_mel(samples[slice(*sound_span(samples, margin=_MARGIN))], bands)
+        mel = log_mel(samples[slice(*sound_span(samples))], bands)
         example = Example(mel, tokens.encode(f"{sentence_case(spoken(text))}."))
         if spoken(text) and room_for(example, tokens).max() <= MAX_FRAMES:
             examples[place] = example
