@@ -60,6 +60,12 @@ def main() -> None:
         """Every other ten seconds are 15 dB quieter."""
         return samples * np.where(np.arange(len(samples)) // (10 * RATE) % 2, np.float32(0.18), np.float32(1))
 
+    def in_turns(samples: np.ndarray) -> np.ndarray:
+        """Talk for 3 to 12 s at a time, with pauses of up to 3 s."""
+        lengths = RATE * rng.uniform([3, 0.5], [12, 3], (len(samples) // RATE, 2))
+        talking = np.searchsorted(lengths.cumsum(), np.arange(len(samples))) % 2 == 0
+        return samples + talking * streams.talk(args.data, len(samples), 15, rng)
+
     cases: dict[str, tuple[Callable, Callable]] = {
         "as recorded": (same, same),
         "twice as slow (synthetic)": (slow, same),
@@ -67,6 +73,7 @@ def main() -> None:
         "quiet: noise 10 dB below": (same, lambda samples: streams.in_room(samples, rng, 10)),
         "loud and soft by turns": (same, uneven),
         "talk 15 dB below": (same, lambda samples: samples + streams.talk(args.data, len(samples), 15, rng)),
+        "the same, with pauses": (same, in_turns),
     }
     clips = [some(task, speaker) for task in ("commands", "dictation") for speaker in SPEAKERS]
     print(f"| % of {sum(map(len, clips))} clips | whole | and alone | by level: whole | and alone |\n|---{'|--:' * 4}|")

@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from peer import rows
+from peer import rows, strongest
 from peer.bench import Bench
 from peer.kernels import kernel_rates
 from peer.programs import Kaldi
@@ -32,6 +32,8 @@ ROWS = {
     "words": rows.words,
     "sentences": rows.sentences,
     "sentences-20k": rows.sentences_20k,
+    "sat-sentences": strongest.sentences,
+    "sat-torgo": strongest.torgo,
     "scale": rows.scale,
     "kernels": lambda bench: kernel_rates(bench.runs).items(),
 }
@@ -78,6 +80,10 @@ def show(cases: dict[str, dict[str, Any]]) -> None:
             f"| {case} | {kaldi['seconds']:.3g} | {ours['seconds']:.3g} | {kaldi['seconds'] / ours['seconds']:.1f} "
             f"| {kaldi['cpu'] / ours['cpu']:.1f} | {kaldi['wer']:.1f} | {ours['wer']:.1f} | {'; '.join(notes)} |"
         )
+    if accuracies := {case: own for case, own in cases.items() if "wer" in own}:
+        print("\n| system | WER | settings |\n|---|---|---|")
+    for case, own in accuracies.items():
+        print(f"| {case} | {own['wer']:.1f} | {own.get('settings', '')} |")
     if alone := {case: own for case, own in cases.items() if "peak_mb" in own}:
         print("\n| work | s | CPU s | peak MB |\n|---|---|---|---|")
     for case, own in alone.items():

@@ -27,6 +27,7 @@ from msdasr.recognition.dictation import decoder_of
 from msdasr.recognition.model import Model
 from msdasr.recognition.result import Alternative, Result
 from msdasr.settings import Protocol
+from msdasr.severity.levels import level_of
 from msdasr.storage import write_text
 
 TYPICAL = "typical"
@@ -54,6 +55,15 @@ def planned(data: Path, every: int) -> list[Sitting]:
         *sittings,
         Sitting(TYPICAL, "0", "", Training("", ()), (), said, tuple(sorted({c.text for c in said})), noise),
     ]
+
+
+def tuned(model: Model, sitting: Sitting, args: argparse.Namespace) -> Model:
+    folder = args.cache / "adapters" / Path(model.network).name
+    if args.universal:
+        clips, folder = read_corpus(args.data / "torgo"), folder / "universal"
+        words = [c for c in clips if c.speaker != sitting.speaker and level_of(c.severity) and len(c.words) == 1]
+        model = tuned_on(model, words, folder / f"{sitting.speaker}.msdasr")
+    return tuned_on(model, sitting.enroll, folder / f"{sitting.speaker}-{sitting.task}-{sitting.n}.msdasr")
 
 
 def results(folder: Path, model: Model, sitting: Sitting) -> list[Result]:
@@ -87,6 +97,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default="exp/card", help="delete it when the code has changed")
     parser.add_argument("--every", type=int, default=1, help="take every so many of each speaker's sentences")
     parser.add_argument("--speakers", nargs="+", metavar="ID", help="only these")
+    parser.add_argument("--universal", action="store_true", help="tuning starts on the other speakers' words")
     args = parser.parse_args()
     path = Path(args.model) if Path(args.model).is_file() else SHIPPED / f"{args.model}.msdasr"
     folder = args.cache / (file_digest(path) if path.exists() else args.model)
@@ -96,12 +107,7 @@ def main() -> None:
     print(f"| {args.model}, % | {' | '.join(speakers)} | all | clips | |\n|---{'|--:' * (len(speakers) + 2)}|---|")
     for name in args.rows or LISTS + NETWORK * bool(decoder_of(model)):
         own = [sitting for sitting in sittings if f"{sitting.task}-{sitting.n}" == name.rstrip("+")]
-        adapters = [
-            args.cache / "adapters" / Path(model.network).name / f"{s.speaker}-{s.task}-{s.n}.msdasr" for s in own
-        ]
-        models = [
-            tuned_on(model, s.enroll, at) if name[-1] == "+" else model for s, at in zip(own, adapters, strict=True)
-        ]
+        models = [tuned(model, sitting, args) if name[-1] == "+" else model for sitting in own]
         with workers() as mapper:
             heard = zip(own, mapper(partial(results, folder), models, own), strict=True)
             clips = Clips(outcome for sitting, its in heard for outcome in outcomes_of(sitting, "", "", "", its))

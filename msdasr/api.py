@@ -1,7 +1,8 @@
 """Recognition for programs. The command line and the server are built on this."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 
 from msdasr.audio.samples import MAX_SECONDS, RATE
 from msdasr.errors import MsdasrError
+from msdasr.features.projection import Projection
 from msdasr.live.listener import Listener
 from msdasr.live.owner import Owner
 from msdasr.live.wake import WakePhrase
@@ -44,6 +46,7 @@ from msdasr.text.readings import plain
 MAX_DICTATION_SECONDS = 3600.0
 
 Decode = Callable[[np.ndarray, bool, int], Result]  # samples, whether to reject, and how many alternatives
+ForSpeaker = Callable[[Iterable[np.ndarray]], Decode]
 Early = Callable[[np.ndarray], Result | None]
 
 
@@ -54,6 +57,7 @@ class _Ready(NamedTuple):
     caution: float
     decode: Decode
     answer_early: Early | None = None
+    for_speaker: ForSpeaker | None = None
 
 
 class Recognizer:
@@ -139,6 +143,18 @@ class Recognizer:
         result = self._current().decode(samples, self.reject if reject is None else reject, alternatives)
         return ANOTHER_VOICE if self._only_my_voice and result.text and not self._owner.matches(samples) else result
 
+    @property
+    def adapts_to_speakers(self) -> bool:
+        """Whether `for_speaker` does anything: with a loop or an n-gram model, and speaker-adaptive training."""
+        return self._current().for_speaker is not None
+
+    def for_speaker(self, clips: Iterable[Audio], *, rate: float = RATE) -> "Recognizer":
+        """One that has learned a voice from these clips, which need no texts. It reads only as many as it needs."""
+        ready, own = self._current(), copy(self)
+        if ready.for_speaker:
+            own._ready = ready._replace(decode=ready.for_speaker(as_samples(c, rate, self.max_seconds) for c in clips))
+        return own
+
     def answer_early(self, samples: np.ndarray) -> Result | None:
         """The result for speech that has paused, if no more speech could change it. Only a list gives one."""
         return early(samples) if (early := self._current().answer_early) else None
@@ -201,18 +217,18 @@ class Recognizer:
             eagerness = self._eagerness or (manifest.eagerness if manifest else "usual")
             ready, caution = self._ready, EAGERNESS[eagerness] + (manifest.caution if manifest else 0.0)
             if ready is None or ready[:4] != (model, phrases, commands, caution):
-                own, model, early = model, model.with_caution(caution), None
+                own, model, early, for_speaker = model, model.with_caution(caution), None, None
                 if self._dictate:
                     decode = self._dictation(model)
                 elif self._loop or self._lm is not None:
-                    decode = _sequence_decoder(model, phrases, self._reader(model), self._lm)
+                    decode, for_speaker = _sequence_decoder(model, phrases, self._reader(model), self._lm)
                 elif commands:
                     recorded = (Phrase(item.shown, item.said) for item in (manifest.teaching if manifest else ()))
                     decoder = CommandDecoder(model, commands, self._reader(model), phrases, recorded)
                     decode = partial(_decode, decoder, decoder.vocabulary)
                 else:
                     decode, early = _phrase_decoder(model, Vocabulary(phrases, self._reader(model)))
-                ready = self._ready = _Ready(own, phrases, commands, caution, decode, early)
+                ready = self._ready = _Ready(own, phrases, commands, caution, decode, early, for_speaker)
             return ready
 
 
@@ -245,7 +261,9 @@ def _with_twins(result: Result, words: Vocabulary, count: int) -> Result:
     return replace(result, alternatives=tuple(shown[:count]))
 
 
-def _sequence_decoder(model: Model, phrases: Sequence[Phrase], read: Reader, lm: Place | None) -> Decode:
+def _sequence_decoder(
+    model: Model, phrases: Sequence[Phrase], read: Reader, lm: Place | None
+) -> tuple[Decode, ForSpeaker | None]:
     from msdasr.recognition.sequences import SequenceDecoder
 
     def as_written(phrase: Phrase) -> list[str]:
@@ -256,8 +274,12 @@ def _sequence_decoder(model: Model, phrases: Sequence[Phrase], read: Reader, lm:
     typed = {way: phrase.text for phrase in reversed(phrases) for way in as_written(phrase)}
     decoder = SequenceDecoder.from_arpa(model, Path(lm)) if lm else SequenceDecoder.from_loop(model, list(typed)[::-1])
 
-    def decode(samples: np.ndarray, _reject: bool, _count: int) -> Result:
-        result = decoder.decode(model.analyse(samples))
+    def decode(transform: Projection | None, samples: np.ndarray, _reject: bool, _count: int) -> Result:
+        clip = model.analyse(samples)
+        result = decoder.decode(clip, transform or decoder.transform_for([clip]))
         return replace(result, text=typed.get(result.text, result.text))
 
-    return decode
+    def for_speaker(clips: Iterable[np.ndarray]) -> Decode:
+        return partial(decode, decoder.transform_for(map(model.analyse, clips)))
+
+    return partial(decode, None), for_speaker if model.hmm.canonical else None

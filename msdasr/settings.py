@@ -68,12 +68,15 @@ class Size:
     leaves: int = 2000
     gaussians: int = 10_000
     iterations: int = 14
+    leaf_frames: int = 0  # above 0, a corpus with fewer frames than this for each leaf gets a smaller model
     power: float = 0.25  # Gaussians go to states by occupancy ** power; 0 gives every state as many
     variance_prior: float = 0.0  # frames of the average variance added to each Gaussian
     beam: float = 120.0
     lda_dim: int = 0  # 0 gives deltas and accelerations
     context: int = 4  # frames on each side that LDA sees
     shrinkage: float = 0.02
+    mllt: bool = False  # turn LDA's axes to suit diagonal covariances
+    sat: bool = False  # also train Gaussians for each speaker's transformed frames, where clips name their speakers
     visit_frames: float = math.inf  # for LDA, a stay in one state counts as at most this many frames
     # Above 0, each state has one Gaussian and all share a variance. The model then keeps the statistics of this many
     # LDA axes, and adapting it to a corpus finds its lda_dim best axes anew.
@@ -199,6 +202,8 @@ def _check_together(settings: Settings) -> None:
         raise MsdasrError('The encoder needs augment.words and model.lda_dim above 0. Start from base = "encoder".')
     if settings.front_end.kind != "mfcc" and settings.decoding.channel_prior < math.inf:
         raise MsdasrError("decoding.channel_prior corrects cepstra. Leave it at inf with the encoder.")
+    if (settings.model.mllt or settings.model.sat) and (settings.model.kept_dim or not settings.model.lda_dim):
+        raise MsdasrError("model.mllt and model.sat need model.lda_dim above 0, and model.kept_dim at 0.")
     if settings.model.kept_dim and not 0 < settings.model.lda_dim <= settings.model.kept_dim:
         raise MsdasrError("With model.kept_dim, model.lda_dim must be above 0 and no larger.")
 

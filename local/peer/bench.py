@@ -13,6 +13,7 @@ from msdasr.progress import log
 from msdasr.scoring.wer import score
 from msdasr.settings import read_settings
 from msdasr.storage import write_text
+from msdasr.text.arpa import read_arpa
 from msdasr.text.lexicon import Lexicon
 from peer import decode, lang, train
 from peer.decode import Search
@@ -64,6 +65,15 @@ class Bench:
         if "mini" not in self._trained:
             self.train_msdasr(self.data.training(), "mini")
 
+    def need_sat(self) -> str:
+        """Kaldi's usual best GMM, at the sizes of its Mini LibriSpeech recipe. It is kept between calls."""
+        self.need_mini()
+        if not (self.kaldi.home / "sat/final.alimdl").exists():
+            data, folder, schedule = self.data.training(), self.training_lang(), train.Schedule(15_000)
+            train.train_lda(self.kaldi, data, folder, "mini", "lda", schedule, leaves=2500)
+            train.train_sat(self.kaldi, data, folder, "lda", "sat", schedule, leaves=2500)
+        return "sat"
+
     @cache  # noqa: B019 (there is one Bench)
     def training_lang(self) -> str:
         texts = self.kaldi.table(f"{self.data.training()}/text").values()
@@ -77,6 +87,12 @@ class Bench:
         words = (self.kaldi.home / word_list).read_text(encoding="utf-8").split()
         folder = self.lang(name, words)
         lang.word_list_grammar(self.kaldi, folder, words)
+        lang.make_graph(self.kaldi, folder, exp)
+        return folder
+
+    def ngram_graph(self, name: str, arpa: str, exp: str) -> str:
+        folder = self.lang(name, (word for word in read_arpa(self.kaldi.home / arpa).words if word[0] != "<"))
+        lang.ngram_grammar(self.kaldi, folder, arpa)
         lang.make_graph(self.kaldi, folder, exp)
         return folder
 

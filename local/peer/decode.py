@@ -32,9 +32,12 @@ def decode(kaldi: Kaldi, data: str, lang: str, exp: str, search: Search, transfo
         options = f"--beam={search.beam} --acoustic-scale={search.acoustic_scale} --utt2spk=ark:{data}/utt2spk"
         models = f"{exp}/final.mdl 'fstconvert --fst_type=vector {lang}/HCLG.fst |'"
         decoder = f"gmm-decode-faster-regtree-mllr {options} {models} {exp}/regtree ark:- ark:{transforms}"
+    return words_of(kaldi, lang, kaldi.each(f"{features('scratch/wav.JOB.scp')} | {decoder} ark,t:-"))
+
+
+def words_of(kaldi: Kaldi, lang: str, printed: str) -> dict[str, str]:
     words = list(kaldi.table(f"{lang}/words.txt"))
-    heard = parse_table(kaldi.each(f"{features('scratch/wav.JOB.scp')} | {decoder} ark,t:-"))
-    return {key: " ".join(words[int(number)] for number in numbers.split()) for key, numbers in heard.items()}
+    return {key: " ".join(words[int(n)] for n in numbers.split()) for key, numbers in parse_table(printed).items()}
 
 
 def best_search(wer: Callable[[Search], float], widest: Sequence[Search]) -> Search:

@@ -10,8 +10,7 @@ from msdasr.corpus.read import read_corpus
 from msdasr.recognition.enrollment import Take, enroll
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
-from msdasr.text.arpa import read_arpa
-from peer import adapt, lang
+from peer import adapt
 from peer.bench import Bench
 from peer.decode import Search, decode
 from peer.timing import interleave
@@ -78,10 +77,8 @@ def _sentences(bench: Bench, arpa: str, tests: Sequence[str]) -> Cases:
     graph_name = f"{name}-{bench.fingerprint()}"
 
     def compile_graph() -> dict[str, float]:
-        folder = bench.lang(graph_name, (word for word in read_arpa(bench.kaldi.home / arpa).words if word[0] != "<"))
         start = time.perf_counter()
-        lang.ngram_grammar(bench.kaldi, folder, arpa)
-        lang.make_graph(bench.kaldi, folder, "mini")
+        bench.ngram_graph(graph_name, arpa, "mini")
         return {"untimed_graph_seconds": round(time.perf_counter() - start, 1)}
 
     graph = bench.kept(f"graph-{name}", compile_graph)

@@ -1,7 +1,7 @@
-"""From WAV files to triphones: the schedule of Kaldi's Mini LibriSpeech recipe."""
+"""From WAV files to delta, LDA and speaker-adapted triphones: the schedule of Kaldi's Mini LibriSpeech recipe."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from msdasr.kaldi.lang import SILENCE_ID
@@ -23,6 +23,7 @@ class Schedule:
 
 
 MONOPHONES = Schedule(1000, 40, 30, (*range(1, 11), 12, 14, 16, 18, 20, 23, 26, 29, 32, 35, 38), first_beam=6)
+TRANSFORMED = (2, 4, 6, 12)  # the iterations that estimate MLLT or fMLLR
 SHORTEST = 500  # utterances for the monophones
 
 
@@ -65,28 +66,69 @@ def train(
 
 
 def train_lda(kaldi: Kaldi, data: str, lang: str, deltas: str, exp: str, schedule: Schedule, *, leaves: int) -> None:
-    """LDA over seven frames and one MLLT update, from the alignments of the model in ``deltas``."""
+    """LDA over seven frames, and MLLT, from the alignments of the model in ``deltas``."""
     kaldi.write(f"{exp}/splice_opts", ["--left-context=3 --right-context=3"])
     spliced = f"""{_normalized(data, deltas)} | splice-feats $(cat {exp}/splice_opts) ark:- ark:-"""
-    speech = f"ali-to-post ark:{exp}/old.JOB.ali ark:- | weight-silence-post 0 {SILENCE_ID} {deltas}/final.mdl ark:-"
     project = f"{spliced} | transform-feats {exp}/final.mat ark:- ark,scp:{exp}/feats.JOB.ark,{exp}/feats.JOB.scp"
     kaldi.each(f"""
-        cp {deltas}/text.JOB {exp}; cp {deltas}/JOB.ali {exp}/old.JOB.ali; {speech} ark:{exp}/JOB.post
-        {spliced} | acc-lda {deltas}/final.mdl ark:- ark:{exp}/JOB.post {exp}/JOB.acc
+        cp {deltas}/text.JOB {exp}; cp {deltas}/JOB.ali {exp}/old.JOB.ali
+        {speech_posteriors(f"{deltas}/final.mdl", f"{exp}/old.JOB.ali")} >{exp}/JOB.post
+        {spliced} | acc-lda --rand-prune=4 {deltas}/final.mdl ark:- ark:{exp}/JOB.post {exp}/JOB.acc
     """)
     kaldi.run(f"est-lda --dim=40 {exp}/final.mat {kaldi.every(f'{exp}/JOB.acc')}")
     kaldi.each(project)
     _triphones(kaldi, lang, exp, f"{deltas}/final.mdl", leaves, cluster=True)
+
+    def mllt() -> None:
+        kaldi.each(f"""
+            {speech_posteriors(f"{exp}/final.mdl", f"{exp}/JOB.ali")} |
+            gmm-acc-mllt --rand-prune=4 {exp}/final.mdl scp:{exp}/feats.JOB.scp ark:- {exp}/JOB.acc
+        """)
+        kaldi.run(f"""
+            est-mllt {exp}/mllt.mat {kaldi.every(f"{exp}/JOB.acc")}
+            gmm-transform-means {exp}/mllt.mat {exp}/final.mdl {exp}/final.mdl
+            compose-transforms {exp}/mllt.mat {exp}/final.mat {exp}/final.mat
+        """)
+        kaldi.each(project)
+
+    _refine(kaldi, exp, schedule, leaves, mllt)
+
+
+def train_sat(kaldi: Kaldi, data: str, lang: str, lda: str, exp: str, schedule: Schedule, *, leaves: int) -> None:
+    """Speaker-adaptive training from the model in ``lda``. ``final.alimdl`` serves a speaker who has no transform."""
+    kaldi.run(f"mkdir -p {exp}; cp {lda}/splice_opts {lda}/final.mat {exp}")
     kaldi.each(f"""
-        ali-to-post ark:{exp}/JOB.ali ark:- | gmm-acc-mllt {exp}/final.mdl scp:{exp}/feats.JOB.scp ark:- {exp}/JOB.acc
+        cp {lda}/text.JOB {exp}; cp {lda}/JOB.ali {exp}/old.JOB.ali
+        copy-feats scp:{lda}/feats.JOB.scp ark,scp:{exp}/feats.JOB.ark,{exp}/feats.JOB.scp
+    """)
+
+    def fmllr(model: str = f"{exp}/final.mdl", alignments: str = f"{exp}/JOB.ali") -> None:
+        """A further transform of each speaker's stored features."""
+        kaldi.run(f"""
+            cat {kaldi.every(alignments)} | {speech_posteriors(model, "-")} >{exp}/post
+            gmm-est-fmllr --spk2utt=ark:{data}/spk2utt {model} "scp:cat {kaldi.every(f"{exp}/feats.JOB.scp")} |" \\
+                ark:{exp}/post ark:{exp}/transforms
+        """)
+        kaldi.each(f"""
+            transform-feats --utt2spk=ark:{data}/utt2spk ark:{exp}/transforms scp:{exp}/feats.JOB.scp ark:{exp}/new.JOB
+            copy-feats ark:{exp}/new.JOB ark,scp:{exp}/feats.JOB.ark,{exp}/feats.JOB.scp
+        """)
+
+    fmllr(f"{lda}/final.mdl", f"{exp}/old.JOB.ali")
+    _triphones(kaldi, lang, exp, f"{lda}/final.mdl", leaves, cluster=True)
+    _refine(kaldi, exp, schedule, leaves, fmllr)
+    kaldi.each(f"""
+        ali-to-post ark:{exp}/JOB.ali ark:- |
+        gmm-acc-stats-twofeats {exp}/final.mdl scp:{exp}/feats.JOB.scp scp:{lda}/feats.JOB.scp ark:- {exp}/JOB.acc
     """)
     kaldi.run(f"""
-        est-mllt {exp}/mllt.mat {kaldi.every(f"{exp}/JOB.acc")}
-        gmm-transform-means {exp}/mllt.mat {exp}/final.mdl {exp}/final.mdl
-        compose-transforms {exp}/mllt.mat {exp}/final.mat {exp}/final.mat
+        gmm-est --remove-low-count-gaussians=false {exp}/final.mdl \\
+            "gmm-sum-accs - {kaldi.every(f"{exp}/JOB.acc")} |" {exp}/final.alimdl
     """)
-    kaldi.each(project)
-    _refine(kaldi, exp, schedule, leaves)
+
+
+def speech_posteriors(model: str, alignments: str) -> str:
+    return f"ali-to-post ark:{alignments} ark:- | weight-silence-post 0 {SILENCE_ID} {model} ark:- ark:-"
 
 
 def _normalized(data: str, exp: str) -> str:
@@ -145,7 +187,9 @@ def _compile_graphs(kaldi: Kaldi, lang: str, exp: str) -> None:
     """)
 
 
-def _refine(kaldi: Kaldi, exp: str, schedule: Schedule, first: int) -> None:
+def _refine(
+    kaldi: Kaldi, exp: str, schedule: Schedule, first: int, transform: Callable[[], None] | None = None
+) -> None:
     for iteration in progress(range(1, schedule.iterations), f"Kaldi: {exp}"):
         if iteration in schedule.realign:
             beam = schedule.first_beam if iteration == 1 else 10
@@ -153,6 +197,8 @@ def _refine(kaldi: Kaldi, exp: str, schedule: Schedule, first: int) -> None:
                 {ALIGN} --beam={beam} --retry-beam=40 {exp}/final.mdl ark:{exp}/JOB.fsts scp:{exp}/feats.JOB.scp \\
                     ark:{exp}/JOB.ali
             """)
+        if transform and iteration in TRANSFORMED:
+            transform()
         size = first + (schedule.gaussians - first) * min(iteration - 1, schedule.growing) // schedule.growing
         _update(kaldi, exp, f"--mix-up={size} --power={schedule.power}")
 

@@ -16,6 +16,7 @@ from msdasr.corpus.read import read_corpus
 from msdasr.corpus.records import Utterance
 from msdasr.parallel import workers
 from msdasr.progress import progress
+from msdasr.severity.levels import level_of
 from msdasr.storage import write_text
 from msdasr.text.arpa import write_arpa
 from msdasr.text.kneser_ney import estimate
@@ -77,6 +78,16 @@ class Workloads:
     def enrollment(self, speaker: str, count: int) -> str:
         return self._directory(f"enroll{speaker}-{count}", lambda: self._task("enroll", speaker)[:count])
 
+    def command_takes(self, role: str, speaker: str) -> str:
+        """Of the commands task."""
+        return self._directory(f"commands-{role}{speaker}", lambda: self._task(role, speaker, "commands"))
+
+    def dysarthric_words(self) -> str:
+        """All that the experiment's severity models learn from."""
+        return self._directory(
+            "dysarthric", lambda: [c for c in self._torgo.values() if level_of(c.severity) and len(c.words) == 1]
+        )
+
     def torgo_sentences(self) -> str:
         return self._directory(
             "torgo-sentences", lambda: [c for c in self._torgo.values() if c.speaker in self.speakers and " " in c.text]
@@ -118,7 +129,7 @@ class Workloads:
 
     @cached_property
     def speakers(self) -> list[str]:
-        return sorted({row["speaker"] for row in self._task_rows})
+        return sorted({row["speaker"] for row in self._task_rows("words")})
 
     def _sentences(self) -> list[list[str]]:
         tested = {clip.text for clip in (*self._librispeech[1], *self._torgo.values())}
@@ -132,13 +143,12 @@ class Workloads:
     def _torgo(self) -> dict[str, Utterance]:
         return {clip.id: clip for clip in read_corpus(self.data / "torgo", need={"text"})}
 
-    @cached_property
-    def _task_rows(self) -> list[dict[str, str]]:
-        with (self.data / "torgo/task-words.tsv").open(encoding="utf-8") as file:
-            return sorted(csv.DictReader(file, delimiter="\t"), key=lambda row: int(row["order"] or 0))
+    def _task_rows(self, task: str) -> list[dict[str, str]]:
+        with (self.data / f"torgo/task-{task}.tsv").open(encoding="utf-8") as file:
+            return sorted(csv.DictReader(file, delimiter="\t"), key=lambda row: int(row.get("order") or 0))
 
-    def _task(self, role: str, speaker: str) -> list[Utterance]:
-        rows = (row for row in self._task_rows if row["role"] == role and speaker in ("", row["speaker"]))
+    def _task(self, role: str, speaker: str, task: str = "words") -> list[Utterance]:
+        rows = (row for row in self._task_rows(task) if row["role"] == role and speaker in ("", row["speaker"]))
         return [replace(self._torgo[row["utt"]], text=row["text"]) for row in rows]
 
     def _directory(self, name: str, clips: Callable[[], Sequence[Utterance]]) -> str:

@@ -76,7 +76,7 @@ def estimate(
     rows = np.arange(dim)
     change = np.zeros((dim, dim + 1))
     if form == "full":
-        g = _weighted_products(regressors, weights)
+        g = weighted_products(regressors, weights)
         priors = np.full((dim, dim + 1), options.matrix_prior)
         priors[rows, rows], priors[:, dim] = options.diagonal_prior, options.bias_prior
         g[:, np.arange(dim + 1), np.arange(dim + 1)] += priors + _RIDGE
@@ -94,7 +94,7 @@ def estimate(
     return np.eye(dim) + slope, change[:, dim] - slope @ centre
 
 
-def _weighted_products(regressors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def weighted_products(regressors: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(D, D + 1, D + 1): for each column of (n, D) weights, the weighted sum of the regressors' outer products."""
     size = regressors.shape[1]
     if np.allclose(weights, weights[:, :1]):  # one shared variance gives every row the same

@@ -85,6 +85,8 @@ def _report(profile: "Profile", folder: Path) -> None:
     if (tried := found.trials.progress).tested:
         counts = f"{tried.right} of {tried.tested} are recognized, against {tried.right_untaught} with no teaching"
         log.info(f"Of takes that were held out, {counts}.")
+    if found.advice:
+        log.info(f"{found.advice} To try it, run adapt again with --model and that name.")
     for item, why in found.suspects:
         log.warning(f"Listen to {item.name or item.id}, which may not be '{item.shown}': {why}")
     if withheld := [item.name or item.id for item in manifest.teaching if item.id in manifest.withheld]:

@@ -57,7 +57,6 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
     from msdasr.experiment.record import Record
     from msdasr.experiment.stages import LAST_STAGE, run_experiment
     from msdasr.parallel import workers
-    from msdasr.settings import RESOURCES
 
     folder = args.exp or Path("exp") / ("repeat" if args.repeat else recipe)
     only_adds = args.add and args.exp and not (args.recipe or args.corpus or args.conf or args.lexicon)
@@ -65,7 +64,7 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
         settings = earlier.live_settings()
         data = earlier.data and (args.typical or Path(earlier.data[0]), args.corpus or Path(earlier.data[1]))
     else:
-        settings = settings_from(args, args.conf or RESOURCES / "recipes" / recipe / "settings.toml")
+        settings = settings_from(args, args.conf or _default_conf(recipe, args))
         if settings.augment.tuning:
             raise MsdasrError(
                 'The experiment has no starting adapter. Set augment.tuning = 0, or use base = "whisper".'
@@ -80,6 +79,16 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
             same = Record.read(folder).results == earlier.results
             differ = f"The results differ from the recorded run's: see 'msdasr compare {args.repeat} {folder}'."
             print("Every hypothesis is the same as in the recorded run." if same else differ)
+
+
+def _default_conf(recipe: str, args: argparse.Namespace) -> str | Path:
+    from msdasr.corpus.read import read_corpus
+    from msdasr.settings import RESOURCES
+    from msdasr.training.choice import suited_conf
+
+    if recipe == "custom":
+        return suited_conf(read_corpus(args.corpus, need={"text", "speaker", "severity"}, allow_pipes=args.allow_pipes))
+    return RESOURCES / "recipes" / recipe / "settings.toml"
 
 
 def _show(folder: Path) -> None:

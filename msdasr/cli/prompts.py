@@ -21,6 +21,7 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from msdasr.models import load_models
+    from msdasr.profiles.commands import examples
     from msdasr.profiles.inputs import EVERYDAY
     from msdasr.profiles.lines import usable
     from msdasr.profiles.profile import Profile
@@ -36,7 +37,9 @@ def run(args: argparse.Namespace) -> None:
         if profile
         else Reader(load_models(args.model).baseline.lexicon if args.model else Lexicon.english())
     )
-    phrases = list(profile.manifest.phrases) if profile and not (args.words or args.sentences) else []
+    phrases = []
+    if profile and not (args.words or args.sentences):
+        phrases = [*profile.manifest.phrases, *examples(profile.commands, read)]
     phrases = phrases or usable(
         read_list(args.words or (SENTENCES if args.sentences else EVERYDAY)), str(args.words), read
     )

@@ -5,6 +5,7 @@ import atexit
 import gc
 import json
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import asdict
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from msdasr.corpus.records import Utterance
     from msdasr.live.endpoint import Segment
     from msdasr.live.listener import Heard, Listener
+    from msdasr.parallel import Workers
     from msdasr.recognition.result import Result
 
 Row = dict[str, Any]
@@ -52,6 +54,8 @@ def register(commands: Commands) -> None:
     parser.add_argument("--eagerness", choices=EAGERNESS, help=what)
     what = "give no words to other people; it is no lock (default: with --wake, if the profile has recordings)"
     parser.add_argument("--only-my-voice", action=argparse.BooleanOptionalAction, help=what)
+    what = "with --lm or --loop and a model that was trained with SAT: learn nothing from a speaker's other clips"
+    parser.add_argument("--alone", action="store_true", help=what)
     parser.add_argument("--json", action="store_true", help="print an object a line, with confidence and alternatives")
     stream = parser.add_mutually_exclusive_group()
     stream.add_argument("--split", action="store_true", help="cut long recordings into utterances")
@@ -89,8 +93,7 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
 
     clips = _clips(args.inputs, args.allow_pipes)
     recognizer = _recognizer(args)
-    recognize = partial(recognizer.recognize, alternatives=5 if args.json else 0)
-    of_clip = partial(_of_clip, recognize, recognizer.max_seconds)
+    alternatives = 5 if args.json else 0
     show = partial(_show, args=args, has_commands=bool(recognizer.commands))
     usual = recognizer.profile.manifest.wait if recognizer.profile else DEFAULT_WAIT
     wait = usual if args.wait is None else checked_wait(args.wait)
@@ -105,15 +108,17 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
         jobs = (job for clip in clips for job in _split(clip, listener().hear, _of_heard))
         return show(progress(map(operator.call, jobs), "Recognizing"))
     if len(clips) == 1 and not args.split:
-        return show([of_clip(clips[0])])  # outside a worker, an encoder may use every core
+        return show([_of_clip(alternatives, recognizer, clips[0])])  # outside a worker, an encoder may use every core
     with workers(args.nj) as mapper:
         if args.split:
             from msdasr.live.endpoint import utterances
 
-            cut, row = partial(utterances, wait=wait), partial(_of_segment, recognize)
+            cut = partial(utterances, wait=wait)
+            row = partial(_of_segment, partial(recognizer.recognize, alternatives=alternatives))
             rows = mapper(operator.call, (job for clip in clips for job in _split(clip, cut, row)))
         else:
-            rows = mapper(of_clip, clips)
+            own = {} if args.alone else _by_speaker(recognizer, clips, mapper)
+            rows = mapper(partial(_of_clip, alternatives), (own.get(c.speaker, recognizer) for c in clips), clips)
         return show(progress(rows, "Recognizing", None if args.split else len(clips)))
 
 
@@ -186,15 +191,30 @@ def _clips(inputs: list[Path], allow_pipes: bool) -> "list[Utterance]":
     return read_corpus(inputs[0], allow_pipes=allow_pipes)
 
 
-def _of_clip(recognize: Recognize, max_seconds: float, clip: "Utterance") -> Row:
+def _by_speaker(recognizer: "Recognizer", clips: "list[Utterance]", mapper: "Workers") -> "dict[str, Recognizer]":
+    import numpy as np
+
+    from msdasr.corpus.loading import try_load
+
+    groups = defaultdict(list)
+    for clip in clips if recognizer.adapts_to_speakers else ():
+        groups[clip.speaker].append(clip)
+    if not (speakers := [speaker for speaker, own in groups.items() if speaker and own[1:]]):
+        return {}
+    log.info("Learning each speaker's voice from their clips. --alone recognizes each clip by itself.")
+    audio = ((s for s in map(try_load, groups[speaker]) if isinstance(s, np.ndarray)) for speaker in speakers)
+    return dict(zip(speakers, progress(mapper(recognizer.for_speaker, audio), "Speakers", len(speakers)), strict=True))
+
+
+def _of_clip(alternatives: int, recognizer: "Recognizer", clip: "Utterance") -> Row:
     from msdasr.audio.samples import AudioError
     from msdasr.corpus.loading import load
 
     try:
-        samples = load(clip, max_seconds=max_seconds)
+        samples = load(clip, max_seconds=recognizer.max_seconds)
     except AudioError as error:
         return _unreadable(clip.id, f"{error} --split does that." if "Cut it" in error.reason else str(error))
-    return {"id": clip.id, **asdict(recognize(samples))}
+    return {"id": clip.id, **asdict(recognizer.recognize(samples, alternatives=alternatives))}
 
 
 def _split(

@@ -45,16 +45,19 @@ class Gmms:
         """(G, 2 D' + 1) rows for `score_block`; D' is D rounded up to even."""
         return _pack(self.weights, self.means, self.variances)
 
-    @cached_property
+    @property
     def centres(self) -> np.ndarray:
         """(P, D) the mean of each mixture."""
-        return self.per_pdf(self.weights[:, None] * self.means)
+        return self._moments[0]
 
     @cached_property
     def collapsed(self) -> "Gmms":
         """One Gaussian for each mixture, with its mean and variance."""
-        spread = self.variances + np.square(self.means - self.centres[self.owners])
-        return Gmms.single(self.centres, self.per_pdf(self.weights[:, None] * spread))
+        return Gmms.single(*self._moments)
+
+    @cached_property
+    def _moments(self) -> tuple[np.ndarray, np.ndarray]:
+        return _mixture_moments(self.offsets, self.weights, self.means, self.variances)
 
     def rows(self, pdfs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The Gaussians of these mixtures, in this order, and the offsets of the mixtures among them."""
@@ -84,6 +87,21 @@ def sum_rows(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
             for d in range(values.shape[1]):
                 sums[pdf, d] += values[np.uintp(g), d]
     return sums
+
+
+@njit(cache=True, nogil=True)
+def _mixture_moments(
+    offsets: np.ndarray, weights: np.ndarray, means: np.ndarray, variances: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    centres, spreads = np.zeros((len(offsets) - 1, means.shape[1])), np.zeros((len(offsets) - 1, means.shape[1]))
+    for pdf in range(len(centres)):
+        for g in range(np.uintp(offsets[pdf]), np.uintp(offsets[pdf + 1])):
+            for d in range(means.shape[1]):
+                centres[pdf, d] += weights[g] * means[g, d]
+        for g in range(np.uintp(offsets[pdf]), np.uintp(offsets[pdf + 1])):
+            for d in range(means.shape[1]):
+                spreads[pdf, d] += weights[g] * (variances[g, d] + (means[g, d] - centres[pdf, d]) ** 2)
+    return centres, spreads
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

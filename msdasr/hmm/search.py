@@ -71,10 +71,12 @@ def search(
     max_active: int = UNLIMITED,
     trace_states: bool = False,
     unfinished: bool = False,
+    label_share: float = 1.0,
 ) -> Paths:
     """Search (T, D) frames. Where no path ends within the beam, a wider one is tried, and then none at all.
 
     With ``unfinished``, the best path is taken as far as it came instead, so that the work stays bounded.
+    A path passes a label only within ``label_share`` of the beam, since all the next words follow it.
     """
     gmms = model.gmms
     frames = readonly(frames)
@@ -86,7 +88,7 @@ def search(
     for width, limit in dict.fromkeys(tries):
         scores, tails, history = _search(
             gmms.packed, gmms.offsets, model.transitions, *graph, tokens[0], tokens[1],
-            frames, min(width, 1e20), limit, trace_states, unfinished,
+            frames, min(width, 1e20), limit, trace_states, unfinished, label_share,
         )  # fmt: skip
         if len(scores) or (width, limit) == (np.inf, UNLIMITED):
             break
@@ -124,6 +126,7 @@ def _search(
     max_active: int,
     trace_states: bool,
     unfinished: bool,
+    label_share: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Token passing. A pdf is scored when a token first needs it, for a whole block of LANES frames.
 
@@ -150,6 +153,7 @@ def _search(
         if t == len(frames):
             floor = np.float32(-1e25)
         head = num_junctions = 0
+        label_floor = floor * np.float32(label_share)
         while head < queued:
             while queued + widest > len(queue):
                 queue, queue_scores = doubled(queue), doubled(queue_scores)
@@ -164,6 +168,8 @@ def _search(
                 for arc in range(u(starts[node]), u(starts[node + u(1)])):
                     target, new = u(targets[arc]), score + weights[arc]
                     if new <= arrival[target] or new < floor:
+                        continue
+                    if new < label_floor and labels[arc] != EMPTY:
                         continue
                     fresh = arrival[target] == _NOWHERE
                     arrival[target] = new

@@ -15,8 +15,10 @@ MAX_SECONDS = 60  # a longer utterance is cut at its quietest moment
 FLOOR_DB = -115.0  # below this a frame is digital silence, which says nothing about the room
 RISE_DB, MAX_RISE_DB = 7.0, 15.0  # over the noise floor: the least that counts as sound, and what always does
 RISE_SHARE = 0.35  # between those two, of the way from the floor to the utterance's peak
-# The detector's log-odds that count as a voice lie this far over its usual ones: low in a quiet room, high in talk.
+# The detector's log-odds that count as a voice lie this far over its usual ones, which talk raises.
 ODDS_RISE, LEAST_ODDS, MOST_ODDS = 4.0, -3.0, 2.0
+STILL_ODDS = -1.0  # the most in a room that has lately been still: there, it is a slow speaker who raises them
+LOUD_DB = 9.0  # sound within this of the loudest is not talk behind it, and needs only LEAST_ODDS
 SURE_ODDS = -0.5  # which an utterance must reach somewhere
 PAUSE_SECONDS = 0.5  # parts one burst of speech from the next
 
@@ -27,6 +29,7 @@ _MEDIAN = 5  # a click is shorter than half of this
 _MIN_RUN = 8  # the shortest sound that starts an utterance or keeps it open
 _MARGIN = 40  # kept on each side, for weak sounds
 _ROOM = 1000  # of the past, from which the noise floor is taken
+_STILL, _LATELY = 200, 2500  # a room is still if it has had so many frames without sound, among so many
 _LOOK_BACK = 800  # held while all is quiet, since speech at the very start shows only once the floor is known
 _DETECTED = networks.JOINED * networks.HOP // HOP  # to one frame of the detector
 _JUDGED = 1050  # the detector's latest frames; what lies before them is its context
@@ -116,10 +119,7 @@ class Endpointer:
     def _step(self) -> list[Segment]:
         frames, sound = len(self._voice), self._sound()
         if self._voice_only and sound[-_JUDGED:].any():
-            with small_products():
-                odds = networks.nearest_voice(networks.shipped("detector"), self._scene)
-            voice = odds > min(max(np.median(odds) + ODDS_RISE, LEAST_ODDS), MOST_ODDS)
-            self._voice[-_JUDGED:] = (voice * (1 + (odds > SURE_ODDS))).repeat(_DETECTED)[-min(frames, _JUDGED) :]
+            self._voice[-_JUDGED:] = self._detect().repeat(_DETECTED)[-min(frames, _JUDGED) :]
         runs = self._speech(sound)
         self.speaking = bool(len(runs))
         if not self.speaking:
@@ -136,13 +136,28 @@ class Endpointer:
             return [self._cut(np.minimum(runs[runs[:, 0] < max(last, runs[0, 0] + 1)], last))]
         return []
 
+    def _detect(self) -> np.ndarray:
+        """For each of the detector's frames, as in ``_voice``."""
+        with small_products():
+            odds = networks.nearest_voice(networks.shipped("detector"), self._scene)
+        lately = self._levels[-_LATELY:]
+        sounds = np.flatnonzero(lately > self._floor() + RISE_DB)
+        still = np.diff(sounds, prepend=0, append=len(lately)).max() >= _STILL
+        least = np.clip(np.median(odds) + ODDS_RISE, LEAST_ODDS, STILL_ODDS if still else MOST_ODDS)
+        power = self._scene[:, 3:].reshape(len(odds), -1).sum(axis=1)
+        voice = odds > np.where(power > power.max() * 10 ** (-LOUD_DB / 10), LEAST_ODDS, least)
+        return voice * (1 + (odds > SURE_ODDS))
+
+    def _floor(self) -> float:
+        room = self._levels[-_ROOM:]
+        room = room[room > FLOOR_DB]
+        return np.partition(room, len(room) // 10)[len(room) // 10] if len(room) else FLOOR_DB
+
     def _sound(self) -> np.ndarray:
         """Which held frames rise over the room's noise."""
         if not self._held:
             return np.zeros(0, bool)
-        room, level = self._levels[-_ROOM:], self._levels[-len(self._voice) :]
-        room = room[room > FLOOR_DB]
-        floor = np.partition(room, len(room) // 10)[len(room) // 10] if len(room) else FLOOR_DB
+        floor, level = self._floor(), self._levels[-len(self._voice) :]
         return level > floor + min(max(RISE_SHARE * (level.max() - floor), RISE_DB), MAX_RISE_DB)
 
     def _speech(self, sound: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Find a wake phrase at the start of some speech. The HMM says where it would end, and rejection judges it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from msdasr.features.front_end import Clip
 from msdasr.recognition.guide import HmmGuide
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
+from msdasr.recognition.scorers.hmm import HmmScorer
 
 CAUTION = -2.5  # log-odds beside the user's own, since what follows must be accepted too
 _TAIL = 0.3  # seconds of a pause that go with the phrase
-_LEAST_REST = 0.4  # seconds; less is no more speech
+_SLACK = 1.5  # times where the cheapest HMM ends it, and so many seconds more
+_LEAST_REST, _MOST_REST = 0.4, 2.5  # seconds after it: less is no more speech, and more is not the phrase's own
 
 
 class WakePhrase:
@@ -20,21 +23,26 @@ class WakePhrase:
         """It works as typed, and better once the model has learned a recording of it."""
         self._model, self._readings = model, readings
         self._decoder = PhraseDecoder(model.with_caution(CAUTION), {"wake": readings})
+        self._rough = replace(model, scorers=tuple(s for s in model.scorers if isinstance(s, HmmScorer))[-1:])
 
     def end_in(self, samples: np.ndarray) -> float | None:
         """The second at which it ends, or None if the samples do not begin with it."""
-        if not (clip := self._model.analyse(samples)).has_speech:
+        if not (clip := self._rough.analyse(samples)).has_speech:
             return None
-        guide, step = HmmGuide(self._model, clip), self._model.hmm.frame_seconds
-        score, first, last = max(guide.end_of(tuple(way.split())) for way in self._readings)
-        end, frames = (
-            clip.start + min(last * step, first * step + _TAIL),
-            len(clip.frames[self._model.hmm.front_end.name]),
-        )
-        followed = np.isfinite(score) and (frames - last) * step > _LEAST_REST
-        if followed and self._is_all(self._model.analyse(samples[: max(0, round(end * RATE))])):
+        # The last HMM is the cheapest. It spares the others most of what follows the phrase.
+        end, rest = self._locate(self._rough, clip)
+        head = samples[: round((_SLACK * end + _SLACK) * RATE)] if rest > _MOST_REST else samples
+        if not (clip := self._model.analyse(head)).has_speech:
+            return None
+        end, rest = self._locate(self._model, clip)
+        if rest > _LEAST_REST and self._decoder.accepts(self._model.analyse(head[: round(end * RATE)])):
             return end
-        return len(samples) / RATE if self._is_all(clip) else None
+        may_be_all = rest < (_MOST_REST if len(head) == len(samples) else _LEAST_REST)
+        return len(head) / RATE if may_be_all and self._decoder.accepts(clip) else None
 
-    def _is_all(self, clip: Clip) -> bool:
-        return bool(self._decoder.decode(clip, reject=True, alternatives=0).text)
+    def _locate(self, model: Model, clip: Clip) -> tuple[float, float]:
+        """The second at which it would end, and the seconds of sound after that."""
+        guide, step = HmmGuide(model, clip), model.hmm.frame_seconds
+        score, first, last = max(guide.end_of(tuple(way.split())) for way in self._readings)
+        rest = (len(clip.frames[model.hmm.front_end.name]) - last) * step if np.isfinite(score) else 0.0
+        return max(0.0, clip.start + min(last * step, first * step + _TAIL)), rest

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from msdasr.profiles.advice import advice
 from msdasr.profiles.manifest import Recording
 from msdasr.profiles.profile import Profile
 from msdasr.profiles.trials import Trials, try_takes
@@ -20,6 +21,7 @@ class Review:
     close: list[tuple[str, ...]]  # groups that differ in one sound
     suspects: list[tuple[Recording, str]]  # with why each looks wrong
     trials: Trials
+    advice: str  # on the size of the model, if any
 
 
 def review(profile: Profile) -> Review:
@@ -34,7 +36,7 @@ def review(profile: Profile) -> Review:
         with suppress(OSError), profile.files.locked() as latest:
             if latest.voice == manifest.voice:
                 profile.files.commit(replace(latest, caution=trials.caution))
-    return Review(same, close, suspects, trials)
+    return Review(same, close, suspects, trials, advice(profile))
 
 
 def one_sound_apart(phrases: Mapping[str, Sequence[str]], lexicon: Lexicon) -> list[tuple[str, ...]]:

@@ -85,14 +85,14 @@ def try_takes(profile: Profile, manifest: Manifest, phrases: Mapping[str, Sequen
         for take in held_out:
             _count_phones(model, take, frames, wrong)
     if tuned:  # the cache holds the tuned network's frames
-        tested = [Take(t.id, t.text, untaught.analyse(read_audio(profile.audio_path(t.id)))) for t in tested]
-    before = hear(untaught, tested)
+        listed = [Take(t.id, t.text, untaught.analyse(read_audio(profile.audio_path(t.id)))) for t in listed]
+    before = hear(untaught, listed) | {take.id: profile.voice.dictated_untaught(take.id) for take in free}
 
     def right(texts: Mapping[str, str]) -> int:
         return sum(texts[take.id] == shown[take.id] for take in listed)
 
     def errors(texts: Mapping[str, str]) -> int:
-        return sum(_word_errors(shown[take.id], texts[take.id]) for take in free)
+        return sum(word_errors(shown[take.id], texts[take.id]) for take in free)
 
     words = sum(len(take.text.split()) for take in free)
     return Trials(
@@ -103,7 +103,7 @@ def try_takes(profile: Profile, manifest: Manifest, phrases: Mapping[str, Sequen
     )
 
 
-def _word_errors(said: str, heard: str) -> int:
+def word_errors(said: str, heard: str) -> int:
     from kaldialign import edit_distance
 
     ways = [way.split() for way in readings(heard) or ("",)]

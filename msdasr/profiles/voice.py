@@ -16,6 +16,7 @@ from msdasr.problems import listing
 from msdasr.profiles.folder import Folder
 from msdasr.profiles.manifest import Manifest, Recording, Tuning, new_id
 from msdasr.progress import log, progress
+from msdasr.recognition.dictation import Dictation
 from msdasr.recognition.doubts import MAX_PHRASES, doubts
 from msdasr.recognition.enrollment import Enrollment, Take
 from msdasr.recognition.model import Model
@@ -58,6 +59,7 @@ class Voice:
         self._model: tuple[str, Model] | None = None
         self._said: dict[tuple[str, tuple[str, ...]], str] = {}  # which of its readings a recording holds
         self._is_speech: dict[str, bool] = {}  # by recording
+        self._dictated: dict[tuple[str, str], str] = {}  # by base and recording
 
     @property
     def base(self) -> ModelSet:
@@ -167,20 +169,30 @@ class Voice:
 
     def takes(self) -> list[Take]:
         """The recordings that enrollment learns from."""
+        self.learn()
         with self.turn():
             manifest = self._folder.manifest
-            return self._takes(manifest, self._initial(manifest) or self.base, None).usable
+            takes, _ = self._read(manifest, self._initial(manifest) or self.base, None)
+        return [take for take in takes if take.id not in manifest.withheld]
 
     def doubts(self, item: Recording, samples: np.ndarray) -> bool:
         """Whether a new recording would be withheld, judged beside the latest takes."""
         with self.turn():
             manifest = self._folder.manifest
             base = self._initial(manifest) or self.base
-            takes = self._takes(manifest, base, None, ENOUGH).usable
+            takes = [take for take in self._read(manifest, base, None, ENOUGH)[0] if take.id not in manifest.withheld]
         model, read = base.unadapted, Reader(base.unadapted.lexicon, manifest.pronunciations)
         clip, readings = model.analyse(samples), read(Phrase(item.shown, item.said))
         new = Take(item.id, PhraseDecoder(model, readings).decode(clip, alternatives=0).text or readings[0], clip)
         return item.id in doubts(model, [*takes, new], _listed(manifest, read), self._is_speech)
+
+    def dictated_untaught(self, recording_id: str) -> str:
+        """What the base, which has learned nothing of this voice, writes for a recording."""
+        if (key := (self._folder.manifest.base, recording_id)) not in self._dictated:
+            model, samples = self.base.unadapted, read_audio(self._folder.audio_path(recording_id))
+            dictation = Dictation(replace(model, lexicon=model.lexicon.for_dictation({})))
+            self._dictated[key] = dictation.transcribe(samples, alternatives=0).text
+        return self._dictated[key]
 
     def enroll(self, takes: Sequence[Take], base: ModelSet | None = None) -> Enrollment:
         """What these takes alone would teach. Nothing is saved."""
@@ -218,7 +230,17 @@ class Voice:
             return model
         return None
 
-    def _takes(self, manifest: Manifest, base: ModelSet, jobs: int | None, most: int = MAX_TAKES) -> _Takes:
+    def _takes(self, manifest: Manifest, base: ModelSet, jobs: int | None) -> _Takes:
+        (takes, unusable), model = self._read(manifest, base, jobs), base.unadapted
+        doubted = doubts(
+            model, takes, _listed(manifest, Reader(model.lexicon, manifest.pronunciations)), self._is_speech
+        )
+        return _Takes([take for take in takes if take.id not in doubted], unusable, doubted)
+
+    def _read(
+        self, manifest: Manifest, base: ModelSet, jobs: int | None, most: int = MAX_TAKES
+    ) -> tuple[list[Take], dict[str, str]]:
+        """The chosen recordings as takes, and why each of the others is unusable."""
         model, unusable = base.unadapted, dict[str, str]()
         read = Reader(model.lexicon, manifest.pronunciations)
 
@@ -241,9 +263,7 @@ class Voice:
         if unusable:
             named = [f"{r.name or r.id} ('{r.shown}') {unusable[r.id].rstrip('.')}" for r in items if r.id in unusable]
             log.warning(f"Recordings that teach nothing: {listing(named)}.")
-        takes = self._as_said(takes, readings, base)
-        doubted = doubts(model, takes, _listed(manifest, read), self._is_speech)
-        return _Takes([take for take in takes if take.id not in doubted], unusable, doubted)
+        return self._as_said(takes, readings, base), unusable
 
     def _as_said(self, takes: list[Take], readings: dict[str, tuple[str, ...]], base: ModelSet) -> list[Take]:
         """Where a text has several readings, the voice that the other takes teach tells which one a take holds."""

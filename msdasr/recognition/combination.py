@@ -16,7 +16,7 @@ from msdasr.features.front_end import Clip
 from msdasr.hmm.topology import base_of
 from msdasr.recognition.confidence import NO_RIVAL, evidence
 from msdasr.recognition.model import Model
-from msdasr.recognition.scorer import Match, Matcher, Scorer
+from msdasr.recognition.scorer import Features, Match, Matcher, Scorer
 from msdasr.text.normalize import normalize
 
 SHOWN = 5  # the runners-up that are worth finding, with the best
@@ -31,7 +31,7 @@ class _Stream:
     head: Scorer
     matchers: list[Matcher]
 
-    def score(self, features: np.ndarray, ranked: Sequence[Match]) -> list[Match]:
+    def score(self, features: Features, ranked: Sequence[Match]) -> list[Match]:
         asked = [match.text for match in ranked[:SHORTLIST]]
         return [match for matcher in self.matchers for match in matcher.score(features, asked)]
 
@@ -40,7 +40,7 @@ class _Stream:
 class Ranking:
     matches: list[Match]  # one for each text, best first
     clip: Clip
-    features: list[np.ndarray]  # of each stream that was asked
+    features: list[Features]  # of each stream that was asked
     opinions: list[dict[int, float]]  # the scores of each later one
 
 
@@ -57,18 +57,25 @@ class Combination:
             streams[scorer.entry.stream or scorer.entry.name].matchers.append(scorer.matcher(model, texts))
         self._first, *self._later = streams.values()
 
-    def rank(self, clip: Clip, *, judged: bool, without: Container[int] = ()) -> Ranking:
-        """``judged`` prepares for `evidence`, and looks again where the beam left too few runners-up."""
-        features, opinions = [self._hmm.features(clip)], list[dict[int, float]]()
+    def rank(
+        self, clip: Clip, *, judged: bool, without: Container[int] = (), known: Sequence[Features] = ()
+    ) -> Ranking:
+        """``judged`` prepares for `evidence`, and looks again where the beam left too few runners-up.
+
+        ``known`` are the features of an earlier ranking of this clip by the same scorers.
+        """
+        features, opinions = [*known] or [self._hmm.features(clip)], list[dict[int, float]]()
 
         def allowed(matches: Iterable[Match]) -> list[Match]:
             return _best_of_each(match for match in matches if match.text not in without)
 
         ranked = allowed(self._search.propose(features[0], self._wanted))
         ranked = allowed([*ranked, *self._first.score(features[0], ranked)]) if ranked else []
-        for stream in self._later if len(ranked) > (0 if judged and self._hmm.decoding.corroborate else 1) else ():
-            features.append(stream.head.features(clip))
-            theirs = {match.text: match.score for match in _best_of_each(stream.score(features[-1], ranked))}
+        undecided = len(ranked) > (0 if judged and self._hmm.decoding.corroborate else 1)
+        for place, stream in enumerate(self._later if undecided else (), 1):
+            if place == len(features):
+                features.append(stream.head.features(clip))
+            theirs = {match.text: match.score for match in _best_of_each(stream.score(features[place], ranked))}
             # One that knows spellings only does not speak against a recording.
             recorded = [match.text for match in ranked if match.path and len(stream.matchers) == 1 and theirs]
             opinions.append({text: score for text, score in theirs.items() if text not in recorded})
@@ -82,10 +89,10 @@ class Combination:
             ranked = allowed([*ranked, *more])
         return Ranking(ranked, clip, features, opinions)
 
-    def evidence(self, ranking: Ranking, readings: Sequence[str] = ()) -> np.ndarray:
+    def evidence(self, ranking: Ranking, readings: Sequence[str] = (), *, rivalled: bool = True) -> np.ndarray:
         """For the best match being what was said, against the next one and against any speech at all.
 
-        ``readings`` are the other ways to say its phrase.
+        ``readings`` are the other ways to say its phrase. Unless ``rivalled``, dictation is taken to agree.
         """
         (best, *others), (features, *later) = ranking.matches, ranking.features
         units, own = best.path() if best.path else self._search.path(features, best.text)
@@ -97,11 +104,11 @@ class Combination:
         text, asked = self._texts[best.text], list(zip(self._later, later, ranking.opinions, strict=True))
         misfits = [stream.head.misfit(frames, text, scores.get(best.text)) for stream, frames, scores in asked]
         short = len(text.split()) <= RIVALLED_WORDS and speech_frames * self._hmm.frame_seconds <= RIVALLED_SECONDS
-        heard = [other for stream, frames, _ in asked if short for other in stream.head.propose(frames)]
-        lead = self._lead(ranking.clip, [text, *readings], heard) if short else 0.0
+        heard = [other for stream, frames, _ in asked if short and rivalled for other in stream.head.propose(frames)]
+        lead = self._lead(ranking, [text, *readings], heard) if short else 0.0
         return np.array([*found, *misfits, np.arcsinh(lead / LEAD_UNIT)])
 
-    def _lead(self, clip: Clip, readings: Sequence[str], heard: Sequence[str]) -> float:
+    def _lead(self, ranking: Ranking, readings: Sequence[str], heard: Sequence[str]) -> float:
         """Of the first reading over those of the texts that sound like no reading, by all scorers."""
         own, rivals = {sounds for way in readings for sounds in self._sounds(way)}, dict[str, None]()
         for text in map(normalize, heard):
@@ -109,9 +116,10 @@ class Combination:
                 rivals[text] = None
         if not rivals:
             return NO_RIVAL_LEAD
-        scores = {
-            m.text: m.score for m in Combination(self._quiet, [readings[0], *rivals]).rank(clip, judged=False).matches
-        }
+        again = Combination(self._quiet, [readings[0], *rivals]).rank(
+            ranking.clip, judged=False, known=ranking.features
+        )
+        scores = {match.text: match.score for match in again.matches}
         lead = scores.pop(0, -math.inf) - max(scores.values(), default=-math.inf) if scores else 0.0
         return float(np.clip(lead, -self._hmm.decoding.max_margin, self._hmm.decoding.max_margin))
 

@@ -47,7 +47,7 @@ class Dictation:
         """A clip of at most 30 s. The text is as it would be written."""
         if not clip.has_speech:
             return NO_SPEECH
-        guide, heard = HmmGuide(self.model, clip), self._decoder.listen(self._decoder.features(clip))
+        guide, heard = HmmGuide(self.model, clip), self._decoder.listen(clip)
         if not heard.is_speech():
             return NO_SPEECH
         found = heard.search(beam=BEAM, favoured=self._favoured(clip), guide=guide)

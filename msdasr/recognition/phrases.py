@@ -44,6 +44,14 @@ class PhraseDecoder:
             return Result("", "rejected", confidence, shown)
         return Result(keys[0], "recognized", confidence, shown)
 
+    def accepts(self, clip: Clip) -> bool:
+        """Whether rejection would let the clip through. Dictation is asked only if its word could matter."""
+        ranking, calibration = self._rank(clip, judged=True), self.model.calibration
+        return ranking is not None and all(
+            calibration.confidence(self._evidence(ranking, rivalled=rivalled)) >= calibration.threshold
+            for rivalled in (False, True)
+        )
+
     def trial(self, clip: Clip, said: str, *, unlisted: bool = False) -> Trial | None:
         """What `confidence.calibrate` learns from. ``unlisted`` tries it as if what was said were not on the list."""
         without = {place for place, key in enumerate(self._keys) if key == said} if unlisted else ()
@@ -52,8 +60,9 @@ class PhraseDecoder:
         right = said == self._keys[ranking.matches[0].text]
         return Trial(self._evidence(ranking), said in self._readings and not unlisted, right)
 
-    def _evidence(self, ranking: Ranking) -> np.ndarray:
-        return self._combination.evidence(ranking, self._readings[self._keys[ranking.matches[0].text]])
+    def _evidence(self, ranking: Ranking, *, rivalled: bool = True) -> np.ndarray:
+        readings = self._readings[self._keys[ranking.matches[0].text]]
+        return self._combination.evidence(ranking, readings, rivalled=rivalled)
 
     def _rank(self, clip: Clip, *, judged: bool, without: Container[int] = ()) -> Ranking | None:
         """Each phrase by its best reading, so that its readings do not compete."""

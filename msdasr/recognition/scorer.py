@@ -14,6 +14,7 @@ from msdasr.settings import ScorerSettings, Settings
 if TYPE_CHECKING:
     from msdasr.recognition.model import Model
 
+Features: TypeAlias = Any  # of one clip, in the form that the first scorer of a stream gives them
 Parts: TypeAlias = tuple[dict[str, np.ndarray], dict[str, Any]]  # arrays, and what JSON can hold
 
 
@@ -37,7 +38,7 @@ class Match(NamedTuple):
 class Matcher(Protocol):
     """A scorer that is ready for one list of texts. Several threads may call it at once."""
 
-    def score(self, features: np.ndarray, asked: Sequence[int], /) -> list[Match]:
+    def score(self, features: Features, asked: Sequence[int], /) -> list[Match]:
         """Of the texts that it is asked about, less those that cannot fit. It may propose others too."""
 
 
@@ -65,19 +66,19 @@ class Scorer(ABC):
         """What it has learned, under other settings for adapting and decoding."""
         return replace(self, entry=entry)
 
-    def features(self, clip: Clip) -> np.ndarray:
+    def features(self, clip: Clip) -> Features:
         """What the matchers of this scorer's stream are given."""
         return clip.frames[self.front_end.name]
 
     @abstractmethod
     def matcher(self, model: "Model", texts: Sequence[str]) -> Matcher: ...
 
-    def misfit(self, features: np.ndarray, text: str, score: float | None) -> float:
+    def misfit(self, features: Features, text: str, score: float | None) -> float:
         """For a confidence: how far the best text's score lies under the best possible, whatever the text's length.
         There is no score where the text was heard by its recording alone."""
         return 0.0
 
-    def propose(self, features: np.ndarray) -> list[str]:
+    def propose(self, features: Features) -> list[str]:
         """What it hears with no list, as written."""
         return []
 

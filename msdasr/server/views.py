@@ -17,6 +17,7 @@ from msdasr.server.tuner import TuningState
 from msdasr.text.lexicon import Lexicon
 from msdasr.text.phrases import Phrase, Reader
 
+_SWITCHING = "To try it, start 'msdasr serve' with --model and that name, then rebuild this profile."
 _BASE_DAMAGED = "The profile's copy of its model is damaged. The recordings are safe: rebuild the profile."
 DICTATION_NEEDS = (
     "Saying anything needs the model 'encoder', which downloads 970 MB once."
@@ -289,6 +290,7 @@ class ReviewView(BaseModel):
     close: list[tuple[str, ...]]
     retakes: list[Retake]
     progress: Progress
+    advice: str
 
     @classmethod
     def of(cls, review: Review, manifest: Manifest) -> "ReviewView":
@@ -299,4 +301,7 @@ class ReviewView(BaseModel):
             for text in dict.fromkeys([*suspect, *review.trials.mistaken])
             if (key := manifest.phrase_id(text))
         ]
-        return cls(same=review.same, close=review.close, retakes=retakes, progress=review.trials.progress)
+        advice = review.advice and f"{review.advice} {_SWITCHING}"
+        return cls(
+            same=review.same, close=review.close, retakes=retakes, progress=review.trials.progress, advice=advice
+        )

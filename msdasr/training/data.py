@@ -54,6 +54,7 @@ def corpus_features(
 ) -> list[Part]:
     """Plain MFCCs where they serve only to align the corpus. Unusable clips are listed and left out."""
     front_end = FrontEnd() if augments(settings) else settings.front_end
+    utterances = sorted(utterances, key=speaker_of) if settings.model.sat else utterances
     groups = batches(utterances, [len(utterance.words) + 4 for utterance in utterances], SHARD_WORDS)
     extract = partial(_corpus_part, front_end, augments(settings), cache)
     parts, problems = [], list[str]()

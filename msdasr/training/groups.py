@@ -64,7 +64,8 @@ def _adapt(model: Model, hmm: HmmScorer, said: Said, settings: Settings, group: 
         stats = total(map(gather, shards(kept.projection), alignments)).times(weight)
         stats += kept.scatter
         hmm = along(hmm, replace(kept, scatter=stats), settings.model)
-    return replace(hmm, acoustic=adapt(hmm.acoustic, shards(hmm.projection), getattr(settings.groups, group))[0])
+    acoustic, _ = adapt(hmm.acoustic, shards(hmm.projection), getattr(settings.groups, group))
+    return replace(hmm, acoustic=acoustic, canonical=None)
 
 
 def _projected(projection: Projection, spans: Sequence[Span]) -> np.ndarray:

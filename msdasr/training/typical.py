@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from msdasr.adaptation.fmllr import mllt
 from msdasr.corpus.records import Utterance
 from msdasr.errors import MsdasrError
 from msdasr.features.cache import FeatureCache
@@ -23,11 +24,11 @@ from msdasr.hmm.discriminant import Scatter, lda, scatter
 from msdasr.hmm.gmm import Gmms
 from msdasr.hmm.search import Alignment
 from msdasr.hmm.shards import Mapper, Shard, batches
-from msdasr.hmm.topology import PhoneSet
+from msdasr.hmm.topology import STATES, PhoneSet
 from msdasr.hmm.train import Schedule, Trained, flat_start, from_alignments, refine, tie_states
 from msdasr.hmm.tree import Tree
 from msdasr.problems import listing
-from msdasr.progress import log, ticks
+from msdasr.progress import log, progress, ticks
 from msdasr.recognition.model import Model, pronounce
 from msdasr.recognition.scorers import scorer_class
 from msdasr.recognition.scorers.hmm import Discriminant, HmmScorer
@@ -37,8 +38,10 @@ from msdasr.training import calibration
 from msdasr.training.adapter import starting_adapter
 from msdasr.training.data import Part, augments, corpus_features, example_features, project
 from msdasr.training.groups import along
+from msdasr.training.sat import Speakers, without_voices
 
-FLAT_START_FRAMES = 120_000
+FLAT_START_FRAMES, MLLT_FRAMES = 120_000, 250_000
+SAT_ROUNDS = 3
 MONOPHONES = Schedule(iterations=14, gaussians=500, realign=(1, 2, 3, 4, 5, 6, 8, 10, 12), beam=100)
 ALIGNER = Size(leaves=1000, gaussians=4000, iterations=8)  # finds the words to cut examples from
 RIVALS = 100
@@ -60,7 +63,8 @@ def train(
         raw, deltas = [part.shard(words) for part in parts], Projection.deltas(CEPSTRA)
         shards = run.project(deltas, raw)
         ids = [name for part in parts for name in part.ids]
-        start = _Start(raw, deltas, shards, run.align(run.monophones(shards), shards, settings.model.beam, ids))
+        alignments = run.align(run.monophones(shards), shards, settings.model.beam, ids)
+        start = _Start(raw, deltas, shards, alignments, [part.speakers for part in parts])
         if not augments(settings):
             return Model.of(settings, lexicon, [run.triphones(start, *next(iter(hmms.items())))], _rivals(utterances))
 
@@ -101,6 +105,7 @@ class _Start(NamedTuple):
     projection: Projection
     shards: Sequence[Shard]  # through that projection
     alignments: Sequence[Alignment]
+    speakers: Speakers
 
 
 @dataclass(frozen=True)
@@ -153,13 +158,15 @@ class _Run:
         monophones = self._refine(
             from_alignments(self.phones, tree, shards, labels, self.mapper), shards, schedule, "Monophones"
         )
-        return _Start(
-            raw, projection, shards, list(self.mapper(partial(work.align, monophones.model, size.beam), shards))
-        )
+        alignments = list(self.mapper(partial(work.align, monophones.model, size.beam), shards))
+        return _Start(raw, projection, shards, alignments, [part.speakers for part in parts])
 
     def triphones(self, start: _Start, entry: ScorerSettings, settings: Settings) -> HmmScorer:
-        (raw, projection, shards, alignments), size, kept = start, settings.model, None
+        (raw, projection, shards, alignments, speakers), kept, canonical = start, None, None
+        size = _fitted(settings.model, sum(shard.offsets[-1] for shard in shards))
         trained = self.tie(shards, alignments, size)
+        if size.mllt or size.sat:  # they need better alignments than monophones give
+            trained = self.grow(trained, shards, replace(size, gaussians=2 * size.leaves, iterations=4), "Aligner")
         if size.lda_dim:
             stats = self.scatter(raw, trained.alignments, trained.model.gmms.num_pdfs, size)
             axes = lda(stats, size.kept_dim or size.lda_dim, shrinkage=size.shrinkage)
@@ -167,14 +174,35 @@ class _Run:
             if size.kept_dim:
                 kept = Discriminant(projection, stats.through(*axes))
             else:
+                if size.mllt:
+                    projection = projection.then(mllt(*self.sample(self.project(projection, raw), trained)))
                 shards = self.project(projection, raw)
                 trained = self.tie(shards, trained.alignments, size)
-        if not kept:
+        if size.sat and any(len(set(own)) < len(own) for own in speakers):
+            trained, canonical = self.adaptive(trained, shards, speakers, size)
+        elif not kept:
             trained = self.grow(trained, shards, size, "Triphones")
         hmm = HmmScorer(entry, settings.front_end, projection, trained.model, settings.speaker, settings.decoding)
-        hmm = along(hmm, kept, size) if kept else hmm
+        hmm = along(hmm, kept, size) if kept else replace(hmm, canonical=canonical)
         _report_size(hmm.acoustic.gmms, size)
         return hmm
+
+    def adaptive(self, start: Trained, shards: Sequence[Shard], speakers: Speakers, size: Size) -> tuple[Trained, Gmms]:
+        """A model for the frames as they are, and its Gaussians for frames without their speakers' voices."""
+        for _ in progress(range(SAT_ROUNDS), "Speakers' transforms"):
+            moved = without_voices(start, shards, speakers, self.mapper, self.scratch)
+            start = from_alignments(self.phones, start.model.tree, moved, start.alignments, self.mapper)
+        adapted = self.grow(self.tie(moved, start.alignments, size), moved, size, "Triphones, speaker-adapted")
+        schedule = Schedule(3, 0, (), size.beam, variance_prior=size.variance_prior)
+        return self._refine(adapted, shards, schedule, "Triphones, for any speaker"), adapted.model.gmms
+
+    def sample(self, shards: Sequence[Shard], trained: Trained) -> tuple[np.ndarray, np.ndarray]:
+        """Frames of speech from all over the corpus, and their pdfs."""
+        step = 1 + sum(shard.offsets[-1] for shard in shards) // MLLT_FRAMES
+        places = [np.flatnonzero(alignment.units >= STATES)[::step] for alignment in trained.alignments]
+        frames = [shard.frames()[own] for shard, own in zip(shards, places, strict=True)]
+        pdfs = [alignment.pdfs[own] for alignment, own in zip(trained.alignments, places, strict=True)]
+        return np.concatenate(frames), np.concatenate(pdfs)
 
     def scatter(self, raw: Sequence[Shard], alignments: Sequence[Alignment], num_pdfs: int, size: Size) -> Scatter:
         return work.total(self.mapper(partial(scatter, num_pdfs, size.context, size.visit_frames), raw, alignments))
@@ -192,6 +220,11 @@ class _Run:
             trained = refine(start, shards, schedule, self.mapper, self.rng, lambda _: tick())
         log.info(f"{what}: log-likelihood {trained.log_likelihood:.2f} a frame.")
         return trained
+
+
+def _fitted(size: Size, frames: int) -> Size:
+    share = min(1.0, frames / max(size.leaf_frames * size.leaves, 1)) if size.leaf_frames else 1.0
+    return replace(size, leaves=max(1, round(share * size.leaves)), gaussians=round(share * size.gaussians))
 
 
 def _rivals(utterances: Sequence[Utterance]) -> tuple[str, ...]:

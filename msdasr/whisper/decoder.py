@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +16,14 @@ from msdasr.whisper.encoder import full_window
 from msdasr.whisper.mel import HOP, MAX_FRAMES
 from msdasr.whisper.network import HEARD, HIDDEN, PAST
 from msdasr.whisper.runtime import Session, converted, kept_arrays, runtime
-from msdasr.whisper.search import Guide, Hypothesis, Prefix, beam_search
+from msdasr.whisper.search import Hypothesis, Prefix, beam_search
 from msdasr.whisper.tokens import Tokens, sentence_case, spoken
 from msdasr.whisper.weights import read_config, weights_digest
 
 MAX_TOKENS = 220
 NO_SPEECH, NO_WORD = 0.35, 0.2  # chances that must both be passed; severe speech comes near the first
 _TOKENS_AT_ONCE = 256  # each has a row of 50,000 probabilities
+_KEPT_TOKENS = 8  # the rows after prefixes up to this long are kept
 _loading = threading.Lock()
 
 
@@ -48,10 +50,11 @@ class Decoder:
 
 
 class Heard:
-    """One clip, as the decoder attends to it."""
+    """One clip, as the decoder attends to it. What one question works out serves the next, so it is for one thread."""
 
     def __init__(self, decoder: Decoder, values: dict[str, np.ndarray], seconds: float) -> None:
         self._decoder, self._tokens, self._values, self._seconds = decoder, decoder.tokens, values, seconds
+        self._tree = TokenTree(decoder, values)
 
     def score(self, texts: Sequence[str]) -> np.ndarray:
         """The log-probability that the clip is each text and no more, whatever its case and punctuation."""
@@ -60,27 +63,24 @@ class Heard:
         waiting = sorted(set().union(*forms))
         while waiting:
             count = max(1, int(np.searchsorted(np.cumsum([len(form) for form in waiting]), _TOKENS_AT_ONCE)))
-            scores |= self._score(waiting[:count])
+            tree = TokenTree(self._decoder, self._values) if scores or waiting[count:] else self._tree
+            scores |= self._score(tree, waiting[:count])
             waiting = waiting[count:]
         return np.array([np.logaddexp.reduce([scores[form] for form in some]) for some in forms])
 
     def is_speech(self) -> bool:
         """Not where Whisper expects its mark for no speech, and would open with a note such as "[coughs]"."""
-        tree = TokenTree(self._decoder, self._values)
-        word = np.exp(tree([()])[0][self._tokens.opening]).sum()
-        return not (tree.no_speech > NO_SPEECH and 1 - word > NO_WORD)
+        word = np.exp(self._tree([()])[0][self._tokens.opening]).sum()
+        return not (self._tree.no_speech > NO_SPEECH and 1 - word > NO_WORD)
 
-    def search(
-        self, *, beam: int = 5, favoured: Sequence[str] = (), guide: Guide | None = None, margin: float = 8.0
-    ) -> list[Hypothesis]:
-        """The best texts, best first. One whose text is empty says that nothing was said."""
-        tree = TokenTree(self._decoder, self._values)
-        return beam_search(tree, self._tokens, self._seconds, beam=beam, favoured=favoured, guide=guide, margin=margin)
+    def search(self, *, beam: int = 5, margin: float = 8.0, **options: Any) -> list[Hypothesis]:
+        """The best texts of `beam_search`. One whose text is empty says that nothing was said."""
+        return beam_search(self._tree, self._tokens, self._seconds, beam=beam, margin=margin, **options)
 
-    def _score(self, forms: Sequence[Prefix]) -> dict[Prefix, float]:
+    def _score(self, tree: "TokenTree", forms: Sequence[Prefix]) -> dict[Prefix, float]:
         tokens = self._tokens
         prefixes = sorted({form[:length] for form in forms for length in range(len(form) + 1)})
-        after = dict(zip(prefixes, TokenTree(self._decoder, self._values)(prefixes), strict=True))
+        after = dict(zip(prefixes, tree(prefixes), strict=True))
 
         def word_piece(row: np.ndarray, token: int, *, first: bool) -> float:
             """Given that no comma comes first. A first word's cases are separate forms."""
@@ -103,14 +103,21 @@ class TokenTree:
         self._decoder = decoder
         self._values = values | memory.empty(decoder.config, "decoder", "self_attn")
         self._places: dict[Prefix, int] = {}  # counted from the end, since new tokens go in front
+        self._total, self._rows = 0, dict[Prefix, np.ndarray]()
         self.no_speech = 0.0  # the chance of Whisper's mark for it, known after the first call
 
-    def __call__(self, prefixes: Sequence[Prefix]) -> np.ndarray:
-        """None of ``prefixes`` may have been passed through before."""
+    def __call__(self, prefixes: Sequence[Prefix]) -> list[np.ndarray]:
+        missing = [prefix for prefix in prefixes if prefix not in self._rows]
+        rows = self._rows | dict(zip(missing, self._pass(missing) if missing else (), strict=True))
+        self._rows = {prefix: row for prefix, row in rows.items() if len(prefix) <= _KEPT_TOKENS}
+        return [rows[prefix] for prefix in prefixes]
+
+    def _pass(self, prefixes: Sequence[Prefix]) -> np.ndarray:
         tokens = self._decoder.tokens
         paths = [tokens.prompt + prefix for prefix in prefixes]
-        new = sorted({path[:length] for path in paths for length in range(1, len(path) + 1)} - self._places.keys())
-        total = len(self._places) + len(new)
+        unseen = {path[:length] for path in paths for length in range(1, len(path))} - self._places.keys()
+        new = sorted({*unseen, *paths})
+        total = self._total = self._total + len(new)
         self._places |= {path: row - total for row, path in enumerate(new)}
         mask = np.full((len(new), total), HIDDEN)
         for row, path in enumerate(new):
@@ -122,7 +129,8 @@ class TokenTree:
             self.no_speech = float(1 / np.exp((logits[0] - logits[0, tokens.no_speech]).clip(max=50)).sum())
         logits = logits[[self._places[path] + total for path in paths], : tokens.end + 1]
         logits -= logits.max(axis=1, keepdims=True)
-        return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
+        logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
+        return logits
 
 
 def load_decoder(name: str) -> Decoder:

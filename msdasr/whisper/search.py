@@ -62,7 +62,7 @@ class _Unguided:
 
 
 def beam_search(
-    following: Callable[[Sequence[Prefix]], np.ndarray],
+    following: Callable[[Sequence[Prefix]], Sequence[np.ndarray]],
     tokens: Tokens,
     seconds: float,
     *,
@@ -70,12 +70,14 @@ def beam_search(
     favoured: Sequence[str] = (),
     guide: Guide | None = None,
     margin: float = np.inf,
+    one_sentence: bool = False,
 ) -> list[Hypothesis]:
     """``following`` gives the next token's log-probabilities. Paths ``margin`` nats under the best are dropped.
 
     Texts that differ only in case and punctuation count as one, so that they do not fill the beam.
+    With ``one_sentence``, a full stop ends a text and is left out, which spares the steps after it.
     """
-    steps = _Steps(tokens, favoured, guide or _Unguided())
+    steps = _Steps(tokens, favoured, guide or _Unguided(), one_sentence)
     live, ended = [_Path()], dict[str, _Path]()
     reached: dict[tuple[str, bool], float] = {}
     for length in range(2 + int(TOKENS_A_SECOND * seconds), -1, -1):
@@ -105,7 +107,8 @@ def beam_search(
 
 
 class _Steps:
-    def __init__(self, tokens: Tokens, favoured: Sequence[str], guide: Guide) -> None:
+    def __init__(self, tokens: Tokens, favoured: Sequence[str], guide: Guide, one_sentence: bool) -> None:
+        self._ends = [tokens.end, *(tokens.stops if one_sentence else ())]
         self._tokens, self._prefix, self._whole = tokens, cache(guide.prefix), cache(guide.whole)
         forms = {form for text in map(spoken, favoured) for form in (text, sentence_case(text)) if form}
         self._phrases = set(map(tokens.encode, forms))
@@ -116,6 +119,7 @@ class _Steps:
 
     def extend(self, path: _Path, row: np.ndarray, count: int) -> Iterator[_Path]:
         allowed = np.where(self._tokens.dictated, row, -np.inf)
+        allowed[self._ends] = -np.inf
         likely = set(np.argpartition(allowed, -count)[-count:].tolist())
         matches = (*path.matches, ((), 0.0))
         wanted = {token for match, _ in matches for token in self._next.get(match, ())}
@@ -143,7 +147,7 @@ class _Steps:
     def end(self, path: _Path, row: np.ndarray) -> _Path:
         return replace(
             path,
-            log_probability=path.log_probability + float(row[self._tokens.end]),
+            log_probability=path.log_probability + float(np.logaddexp.reduce(row[self._ends])),
             guided=self._whole(self._words(path.tokens)),
             earned=self._banked(path),
             matches=(),

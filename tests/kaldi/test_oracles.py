@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from msdasr.adaptation import fmllr
 from msdasr.adaptation.map import map_means
 from msdasr.adaptation.mllr import MllrOptions, mllr
 from msdasr.adaptation.regression_tree import RegressionTree, grow_regression_tree
@@ -16,6 +17,7 @@ from msdasr.features import mfcc
 from msdasr.features.projection import Projection
 from msdasr.hmm.stats import accumulate
 from msdasr.hmm.update import MIN_COUNT, reestimate
+from msdasr.kaldi.lang import SILENCE_ID
 from msdasr.kaldi.mdl import read_mdl
 
 MODEL = "export/final.mdl"
@@ -132,3 +134,22 @@ def test_mllr(kaldi, speech, stats, leaves):
         assert np.abs((theirs - gmms.means[own]) / spread).mean() > 0.1
         assert_allclose(ours.means[own] / spread, theirs / spread, atol=0.01)
     assert len(bracketed(text, "<XFORM>")) == len(groups)
+
+
+def test_fmllr(kaldi, speech, stats, monkeypatch):
+    """Kaldi's model is mixed down to one Gaussian a state, which is what ours aims at."""
+    monkeypatch.setattr(fmllr, "MOST_FRAMES", 10**6)
+    acoustic = speech.model.hmm.acoustic
+    kaldi.write("everyone", [" ".join(["all", *kaldi.table("tables/feats.scp")])])
+    kaldi.run(f"""
+        gmm-est --write-occs=occs {MODEL} moved.acc /dev/null
+        gmm-mixup --mix-down={acoustic.gmms.num_pdfs} {MODEL} occs single.mdl
+        ali-to-post ark:tables/ali.ark ark:- | weight-silence-post 0 {SILENCE_ID} {MODEL} ark:- ark:- |
+        gmm-est-fmllr --fmllr-num-iters={fmllr.SWEEPS} --spk2utt=ark:everyone single.mdl ark:moved.ark ark:- \\
+            ark:fmllr.ark
+    """)
+    rows, frames, pdfs = archive(kaldi, "fmllr.ark")["all"], archive(kaldi, "moved.ark"), archive(kaldi, "pdfs.ark")
+    frames, pdfs = (np.concatenate([table[key] for key in frames]) for table in (frames, pdfs))
+    ours, theirs = fmllr.Fmllr(acoustic, prior=0)(frames, pdfs)(frames), frames @ rows[:, :-1].T + rows[:, -1]
+    assert np.abs((theirs - frames) / frames.std(axis=0)).mean() > 0.1
+    assert np.abs((ours - theirs) / frames.std(axis=0)).max() < 0.01

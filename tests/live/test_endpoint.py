@@ -5,7 +5,10 @@ import pytest
 from voices import dry, room
 
 from msdasr.audio.activity import levels, sound_span
+from msdasr.audio.augment import stretch
 from msdasr.audio.samples import RATE, read_audio
+from msdasr.corpus.loading import load
+from msdasr.corpus.read import read_corpus
 from msdasr.live.endpoint import MAX_SECONDS, Endpointer, utterances
 
 
@@ -102,3 +105,16 @@ def test_talk_across_the_room_does_not_keep_an_utterance_open(real_data):
     found = np.array(spans(samples))
     for start in 4, 11, 18:
         assert np.abs(found - (start - 0.3, start + len(word) / RATE + 0.3)).max(axis=1).min() < 0.4
+
+
+@pytest.mark.parametrize("speaker", ["M02", "M05"])
+def test_slow_sentences_that_fill_the_detectors_view_stay_whole(real_data, speaker):
+    clips = [c for c in read_corpus(real_data / "torgo") if c.speaker == speaker and len(c.words) > 6][:4]
+    for clip in clips:
+        samples = load(clip)[: -RATE // 5]  # some end in a click
+        samples = np.pad(stretch(samples, np.array([0, len(samples)]), np.array([2.0])), 3 * RATE)
+        samples += room(len(samples) / RATE, level=samples.std() / 100)[: len(samples)]
+        level = np.convolve(levels(samples), np.full(10, 0.1), "same")[10:-10]
+        loud = (np.flatnonzero(level > level.max() - 12) + 10) / 100
+        found = spans(samples, wait=3.5)
+        assert any(start <= loud[0] and loud[-1] <= end for start, end in found), clip.id

@@ -49,7 +49,7 @@ def test_the_guide_wants_all_of_the_speech_explained_and_nothing_more(mfcc):
 
 def test_the_decoder_rescores_a_list(model):
     clip, phrases = model.analyse(said("water")), ["water", "window", "good morning", "yes"]
-    scores = model.scorer("decoder").listen(model.scorer("decoder").features(clip)).score(phrases)
+    scores = model.scorer("decoder").listen(clip).score(phrases)
     ranked = [other.text for other in PhraseDecoder(model, phrases).decode(clip).alternatives]
     assert ranked == [phrases[place] for place in np.argsort(-scores)]
 
@@ -87,7 +87,7 @@ def test_a_models_file_holds_its_adapter(model, tmp_path):
     tuned = model.with_adapter(Adapter({name: rng.normal(size=shape).astype("f2") for name, shape in shapes.items()}))
     tuned.save(tmp_path / "model")
     plain, before, after = (
-        one.scorer("decoder").features(one.analyse(said("water")))
+        one.analyse(said("water")).frames[one.scorer("decoder").front_end.name]
         for one in (model, tuned, Model.load(tmp_path / "model"))
     )
     np.testing.assert_array_equal(before, after)

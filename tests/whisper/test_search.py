@@ -86,3 +86,8 @@ def test_a_guide_steers_the_search_and_is_asked_in_order(tokens):
     texts = {"window": 0.4, "no no water": 0.3, "no yes water": 0.25, "open the window": 0.05}
     [first, *_] = best(tokens, texts, beam=3, guide=AllMustBeExplained())
     assert (first.text, first.score) == ("open the window", pytest.approx(np.log(0.05)))
+
+
+def test_in_one_sentence_any_full_stop_ends_the_text(tokens):
+    found = best(tokens, {"Water.": 0.3, "Water! Yes.": 0.2, "Water": 0.1, "No": 0.4}, one_sentence=True)
+    assert [(h.text, round(np.exp(h.log_probability), 6)) for h in found] == [("Water", 0.6), ("No", 0.4)]

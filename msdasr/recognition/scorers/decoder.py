@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-import numpy as np
-
 from msdasr.errors import MsdasrError
 from msdasr.features.front_end import Clip
 from msdasr.recognition.scorer import Match, Scorer
@@ -33,35 +31,37 @@ class DecoderScorer(Scorer):
             raise MsdasrError(f"[scorers.{entry.name}] needs the encoder's front end, with its last layer last.")
         return cls(entry, front_end)
 
-    def listen(self, features: np.ndarray) -> "Heard":
+    def features(self, clip: Clip) -> "Heard | None":
+        """It has no opinion on a clip that is longer than Whisper's window."""
+        return self.listen(clip) if len(clip.frames[self.front_end.name]) <= MAX_FRAMES else None
+
+    def listen(self, clip: Clip) -> "Heard":
+        """To as much of the clip as Whisper's window holds."""
         from msdasr.whisper.decoder import load_decoder
 
-        return load_decoder(self.front_end.encoder).listen(features, self.front_end.adapter)
+        frames = clip.frames[self.front_end.name][:MAX_FRAMES]
+        return load_decoder(self.front_end.encoder).listen(frames, self.front_end.adapter)
 
     def matcher(self, model: "Model", texts: Sequence[str]) -> "DecoderMatcher":
-        return DecoderMatcher(self, texts)
+        return DecoderMatcher(texts)
 
-    def misfit(self, features: np.ndarray, text: str, score: float | None) -> float:
+    def misfit(self, features: "Heard | None", text: str, score: float | None) -> float:
         return 0.0 if score is None else math.log(0.2 - min(score, 0) / len(text.replace(" ", "")))
 
-    def propose(self, features: np.ndarray) -> list[str]:
-        return [found.text for found in self.listen(features[:MAX_FRAMES]).search(beam=RIVALS, margin=RIVAL_MARGIN)]
+    def propose(self, features: "Heard | None") -> list[str]:
+        found = features.search(beam=RIVALS, margin=RIVAL_MARGIN, one_sentence=True) if features else []
+        return [hypothesis.text for hypothesis in found]
 
     def hears_speech(self, clip: Clip) -> bool:
-        return self.listen(self.features(clip)[:MAX_FRAMES]).is_speech()
+        return self.listen(clip).is_speech()
 
 
 @dataclass(frozen=True, eq=False)
 class DecoderMatcher:
-    decoder: DecoderScorer
     texts: Sequence[str]
 
-    def score(self, features: np.ndarray, asked: Sequence[int]) -> list[Match]:
-        """It has no opinion on a clip that is longer than Whisper's window."""
-        if len(features) > MAX_FRAMES:
-            return []
-        scores = self.decoder.listen(features).score([self.texts[text] for text in asked])
-        return [*map(Match, scores.tolist(), asked)]
+    def score(self, features: "Heard | None", asked: Sequence[int]) -> list[Match]:
+        return [*map(Match, features.score([self.texts[text] for text in asked]).tolist(), asked)] if features else []
 
 
 SCORER = DecoderScorer

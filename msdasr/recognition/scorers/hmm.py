@@ -13,6 +13,7 @@ from msdasr.audio.samples import RATE
 from msdasr.features.front_end import Clip, FrontEnd
 from msdasr.features.projection import Projection
 from msdasr.hmm.discriminant import Scatter
+from msdasr.hmm.gmm import Gmms
 from msdasr.hmm.grammars import FLUENT, Disfluency, Word, phrase_list, transcript
 from msdasr.hmm.graph import StateGraph, expand
 from msdasr.hmm.model import AcousticModel
@@ -36,7 +37,7 @@ RESCORED = 4  # the best texts of a list get a second search that allows pauses,
 WIDE = 25  # times the beam, where that left too few texts to choose from
 SMALL_GRAPH = 1500  # states, about 100 words; on these a wide search costs little
 _KEPT = 20
-_SCATTER = ("counts", "sums", "products")
+_SCATTER, _GMMS = ("counts", "sums", "products"), ("offsets", "weights", "means", "variances")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,7 @@ class HmmScorer(Scorer):
     policy: Policy  # for one speaker
     decoding: Decoding
     discriminant: Discriminant | None = None
+    canonical: Gmms | None = None  # from speaker-adaptive training: for frames that a speaker's fMLLR has moved
 
     @property
     def disfluency(self) -> Disfluency:
@@ -124,13 +126,16 @@ class HmmScorer(Scorer):
             self.acoustic, [shard], self.policy, weights=[np.maximum(weights, LEAST_WEIGHT)], alignments=[aligned]
         )
         seconds = float((aligned.units >= STATES).sum() * self.frame_seconds)
-        return Adaptation(replace(self, acoustic=acoustic, discriminant=None), suspects, unexplained, form, seconds)
+        adapted = replace(self, acoustic=acoustic, discriminant=None, canonical=None)
+        return Adaptation(adapted, suspects, unexplained, form, seconds)
 
     def to_parts(self) -> Parts:
         arrays = self.acoustic.to_arrays() | {"matrix": self.projection.matrix, "offset": self.projection.offset}
         if kept := self.discriminant:
             arrays |= {"kept.matrix": kept.projection.matrix, "kept.offset": kept.projection.offset}
             arrays |= {f"kept.{name}": getattr(kept.scatter, name).astype(np.float32) for name in _SCATTER}
+        if self.canonical:
+            arrays |= {f"canonical.{name}": getattr(self.canonical, name) for name in _GMMS}
         return arrays, {
             "phones": self.acoustic.phones.names,
             "context": self.projection.context,
@@ -152,6 +157,7 @@ class HmmScorer(Scorer):
             formats.live(Policy(), info["policy"]),
             formats.live(Decoding(), info["decoding"]),
             kept,
+            Gmms(*(arrays[f"canonical.{name}"] for name in _GMMS)) if "canonical.means" in arrays else None,
         )
 
 

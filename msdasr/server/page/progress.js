@@ -18,6 +18,7 @@ function verdicts({ tested, right, right_untaught: rightUntaught, words, word_er
 
 export function renderProgress({ review, tuning }) {
   const lines = review ? verdicts(review.progress) : [];
+  if (review?.advice) lines.push(make("p", {}, review.advice));
   $("progress-part").hidden = !lines.length && tuning.state === "off";
   $("verdict").hidden = !lines.length;
   fill($("verdicts"), lines);
