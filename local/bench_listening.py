@@ -8,6 +8,7 @@ import os
 import resource
 import shutil
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -28,7 +29,7 @@ from msdasr.profiles.review import review
 from msdasr.recognition.phrases import PhraseDecoder
 
 Clips = list[tuple[str, np.ndarray]]
-TALK_DB = 15
+TALK_DB, FAINT_TALK_DB = 15, 25
 
 
 def clips(args: argparse.Namespace, speaker: str, role: str, every: int = 1) -> Clips:
@@ -74,6 +75,22 @@ def commands(args: argparse.Namespace, speaker: str) -> dict[str, int]:
     for name, samples in ("quiet", quiet), ("talk", quiet + streams.talk(args.data, len(quiet), TALK_DB, rng)):
         counts = score(answers(recognizer.listener(), samples), said)
         row |= dict(zip((f"{name}: right", f"{name}: wrong", f"{name}: early"), counts, strict=True))
+    return row
+
+
+def cut(args: argparse.Namespace, speaker: str) -> dict[str, int]:
+    """Clips as a press of the button cuts them, alone and with faint talk behind."""
+    recognizer, rng = Recognizer(profile=profile_of(args, speaker), reject=True), np.random.default_rng(0)
+    tests, behind = clips(args, speaker, "test", args.every), streams.talk(args.data, 120 * RATE, FAINT_TALK_DB, rng)
+    row = Counter(clips=len(tests))
+    for text, clip in tests:
+        alone = streams.at_level(clip)
+        for name, samples in (
+            ("quiet", alone),
+            ("talk", alone + np.roll(behind, rng.integers(len(behind)))[: len(clip)]),
+        ):
+            heard = recognizer.recognize(samples).text
+            row.update({f"{name}: right": int(heard == text), f"{name}: wrong": int(heard not in ("", text))})
     return row
 
 
@@ -200,7 +217,7 @@ def _copy(args: argparse.Namespace, profile: Profile) -> Profile:
 
 
 def main() -> None:
-    benches = {bench.__name__: bench for bench in (commands, wakes, talk, strangers, spoiled, noises)}
+    benches = {bench.__name__: bench for bench in (commands, cut, wakes, talk, strangers, spoiled, noises)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benches", nargs="*", default=list(benches), help=", ".join(benches))
     parser.add_argument("--model", default="encoder")

@@ -34,7 +34,7 @@ from msdasr.profiles.manifest import DEFAULT_WAIT, checked_eagerness, checked_wa
 from msdasr.profiles.profile import Profile
 from msdasr.progress import log
 from msdasr.recognition.commands import CommandDecoder
-from msdasr.recognition.confidence import EAGERNESS
+from msdasr.recognition.eagerness import EAGERNESS
 from msdasr.recognition.early import EarlyAnswers
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder

@@ -8,7 +8,6 @@ if TYPE_CHECKING:
     from msdasr.settings import Settings
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
-EAGERNESS = "very-careful", "careful", "usual", "eager", "very-eager"  # named again, so that --help loads no NumPy
 
 
 def positive(text: str) -> int:

@@ -13,9 +13,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msdasr.cli.options import EAGERNESS, Commands, add_jobs, add_pipes
+from msdasr.cli.options import Commands, add_jobs, add_pipes
 from msdasr.errors import MsdasrError
 from msdasr.progress import log, progress
+from msdasr.recognition.eagerness import EAGERNESS
 
 if TYPE_CHECKING:
     from msdasr.api import Recognizer

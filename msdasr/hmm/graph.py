@@ -92,6 +92,21 @@ def _pushed(pdfs: np.ndarray, starts: np.ndarray, targets: np.ndarray, weights: 
 
 
 @njit(cache=True, nogil=True)
+def frames_to_end(pdfs: np.ndarray, units: np.ndarray, starts: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The fewest frames that lead from each node to a final one, with its own."""
+    needed, changed = np.full(len(pdfs), 1 << 30, np.int32), True
+    while changed:  # most arcs lead to later nodes, so a few passes are enough
+        changed = False
+        for node in range(len(pdfs) - 1, -1, -1):
+            least = 0 if units[node] == FINAL else needed[node]
+            for arc in range(starts[node], starts[node + 1]):
+                least = min(least, needed[targets[arc]] + (pdfs[node] != EMPTY))
+            changed |= least < needed[node]
+            needed[node] = least
+    return needed
+
+
+@njit(cache=True, nogil=True)
 def doubled(rows: np.ndarray) -> np.ndarray:
     """The same rows with as much room again."""
     larger = np.empty((2 * len(rows), rows.shape[1]), rows.dtype)

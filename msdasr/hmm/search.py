@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from msdasr.hmm.gmm import fill_block, lane_rows, score_block, workspace
-from msdasr.hmm.graph import EMPTY, FINAL, StateGraph, doubled
+from msdasr.hmm.graph import EMPTY, FINAL, StateGraph, doubled, frames_to_end
 from msdasr.hmm.lanes import LANES
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.stats import readonly
@@ -16,7 +16,7 @@ from msdasr.hmm.stats import readonly
 UNLIMITED = 1 << 30
 _NOWHERE = np.float32(-1e30)
 _BINS = 128
-_CROWD = 40_000  # states; in a vast graph, a wider beam is first tried with no more than these
+_NO_DEADLINE = np.zeros(0, np.int32)
 _spare = threading.local()  # fresh memory for each node of a large graph would cost more than a short clip's search
 
 
@@ -75,7 +75,8 @@ def search(
 ) -> Paths:
     """Search (T, D) frames. Where no path ends within the beam, a wider one is tried, and then none at all.
 
-    With ``unfinished``, the best path is taken as far as it came instead, so that the work stays bounded.
+    With ``max_active`` the work stays bounded instead: the second try keeps only paths that can still end in time.
+    With ``unfinished``, the best path is taken as far as it came.
     A path passes a label only within ``label_share`` of the beam, since all the next words follow it.
     """
     gmms = model.gmms
@@ -83,14 +84,16 @@ def search(
     tokens = vars(_spare).pop("tokens", None)
     if tokens is None or len(tokens[0]) < len(graph.pdfs):
         tokens = np.full(len(graph.pdfs), _NOWHERE), np.empty((len(graph.pdfs), 2), np.int32)
-    crowd = min(max_active, _CROWD) if max_active < UNLIMITED else max_active
-    tries = (beam, max_active), (4 * beam, crowd), (4 * beam, max_active), (np.inf, UNLIMITED)
-    for width, limit in dict.fromkeys(tries):
+    bounded = max_active < UNLIMITED
+    for retry, width in enumerate([beam, 4 * beam] if bounded else dict.fromkeys([beam, 4 * beam, np.inf])):
+        needed = (
+            frames_to_end(graph.pdfs, graph.units, graph.starts, graph.targets) if retry and bounded else _NO_DEADLINE
+        )
         scores, tails, history = _search(
             gmms.packed, gmms.offsets, model.transitions, *graph, tokens[0], tokens[1],
-            frames, min(width, 1e20), limit, trace_states, unfinished, label_share,
+            frames, min(width, 1e20), max_active, trace_states, unfinished, label_share, needed,
         )  # fmt: skip
-        if len(scores) or (width, limit) == (np.inf, UNLIMITED):
+        if len(scores):
             break
     _spare.tokens = tokens
     order = np.argsort(-scores, kind="stable")
@@ -127,12 +130,14 @@ def _search(
     trace_states: bool,
     unfinished: bool,
     label_share: float,
+    needed: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Token passing. A pdf is scored when a token first needs it, for a whole block of LANES frames.
 
     Scores are kept relative to each frame's best, so that single precision lasts through a long clip.
     ``arrival`` has the best score at each node in this step, and is _NOWHERE before and after the search. ``trail``
     has that arrival's history, and the arc that it took (EMPTY for a self-loop).
+    ``needed`` is `frames_to_end`, or empty.
     """
     u: Any = np.uint32  # unsigned indices spare Numba's check for negative ones
     size = len(pdfs)
@@ -198,12 +203,16 @@ def _search(
         best = _NOWHERE
         for i in range(num_reached):
             node = reached[i]
+            if len(needed) and needed[node] > len(frames) - t:
+                arrival[node] = _NOWHERE
+                continue
             pdf = u(pdfs[node])
             if scored[pdf] != stamp:
                 scored[pdf] = stamp
                 score_block(packed, offsets[pdf], offsets[pdf + u(1)], block, parts, emissions, pdf)
             arrival[node] += emissions[pdf, lane]
             best = max(best, arrival[node])
+        best = best if best > _NOWHERE else np.float32(0)
         offset += float(best)
         floor = np.float32(-beam)
         if num_reached > max_active:

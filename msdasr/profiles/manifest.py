@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from msdasr.errors import MsdasrError, UnknownChoiceError
-from msdasr.recognition.confidence import EAGERNESS
+from msdasr.recognition.eagerness import EAGERNESS
 from msdasr.text.commands import Command
 from msdasr.text.phrases import Phrase
 from msdasr.text.readings import plain

@@ -13,13 +13,6 @@ PRIOR_TRIALS = 40
 CAUTION_RANGE = -0.2, 1.5  # a speaker's own takes hold fewer near misses than other speech, so they lower it little
 RIDGE = 0.005  # the inverse strength, on standardized evidence
 MAX_GAP = 100.0  # a frame
-EAGERNESS = {
-    "very-careful": 2.0,
-    "careful": 1.0,
-    "usual": 0.0,
-    "eager": -1.0,
-    "very-eager": -2.0,
-}  # log-odds of caution
 
 
 @dataclass(frozen=True)

@@ -44,12 +44,11 @@ class Session:
 def runtime() -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     try:
-        import onnx  # noqa: F401
         import onnxruntime
     except ImportError as error:
         raise MsdasrError(
             f"This model needs ONNX Runtime, which cannot be loaded ({error})."
-            " Install onnx and onnxruntime, or use --model mfcc, which needs neither."
+            " Install onnxruntime, or use --model mfcc, which does not need it."
         ) from error
     onnxruntime.disable_telemetry_events()
     return onnxruntime

@@ -112,6 +112,19 @@ def test_a_clip_that_no_path_in_the_beam_fits_is_tried_again(said):
     assert set(search(model, graph, silence, beam=0.01, trace_states=True).alignment().units // STATES) >= {1, 7, 3, 6}
 
 
+@pytest.mark.parametrize("length", [29, 30, 45])
+def test_a_bounded_search_finds_a_phrase_that_ends_in_time_without_trying_all(said, length):
+    """Silence fits these frames best, and each phrase takes 30."""
+    model, graph, _ = said
+    silence = np.repeat(model.gmms.means[:1], length, axis=0)
+    whole, bounded = search(model, graph, silence), search(model, graph, silence, beam=2.0, max_active=20)
+    assert len(whole) > 150 if length >= 30 else not len(whole)
+    assert bool(len(bounded)) == (length >= 30)
+    assert len(bounded) <= 20
+    best = dict(zip(whole.last_labels(), whole.scores, strict=True))
+    assert all(score <= best[label] + 1e-3 for label, score in zip(bounded.last_labels(), bounded.scores, strict=True))
+
+
 def test_an_unfinished_path_is_kept_where_none_ends(said):
     model, words = said[0], [(PHONES.encode(word),) for word in ("abab", "bb", "abababab")]
     graph = expand(transcript(words), model.tree)

@@ -11,6 +11,7 @@ from msdasr.audio.samples import RATE
 from msdasr.cli import main
 from msdasr.corpus.loading import load
 from msdasr.corpus.read import read_corpus
+from msdasr.recognition.eagerness import EAGERNESS
 
 WAKE = "Hello computer"
 
@@ -89,15 +90,12 @@ def test_only_my_voice_needs_recordings():
 
 
 def test_eagerness_moves_the_threshold_alone(profile):
-    from msdasr.cli.options import EAGERNESS as OFFERED
-    from msdasr.recognition.confidence import EAGERNESS
-
     clips = [
         said(text, 3) + room(len(said(text, 3)) / RATE, 9, level) for text in PHRASES for level in (0.01, 0.05, 0.1)
     ]
-    results = [[*map(Recognizer(profile=profile, reject=True, eagerness=name).recognize, clips)] for name in OFFERED]
+    results = [[*map(Recognizer(profile=profile, reject=True, eagerness=name).recognize, clips)] for name in EAGERNESS]
     accepted = [sum(bool(result.text) for result in its) for its in results]
-    assert tuple(EAGERNESS) == OFFERED and accepted == sorted(accepted) and accepted[0] < accepted[-1]
+    assert accepted == sorted(accepted) and accepted[0] < accepted[-1]
     assert len({tuple(result.confidence for result in its) for its in results}) == 1
     with pytest.raises(MsdasrError, match="very-eager"):
         profile.configure(eagerness="keen")

@@ -36,6 +36,8 @@ SUSPECT_BELOW = 0.3
 RESCORED = 4  # the best texts of a list get a second search that allows pauses, false starts and repeats
 WIDE = 25  # times the beam, where that left too few texts to choose from
 SMALL_GRAPH = 1500  # states, about 100 words; on these a wide search costs little
+MOST_ACTIVE = 40_000  # states, however long the list
+MOST_PAUSING = 30_000  # words in a list; pauses inside them triple its graph, so more wait for the second search
 _KEPT = 20
 _SCATTER, _GMMS = ("counts", "sums", "products"), ("offsets", "weights", "means", "variances")
 
@@ -178,7 +180,7 @@ class HmmMatcher:
     def propose(self, features: np.ndarray, wanted: int) -> list[Match]:
         """The best texts of the whole list; of a small list, at least ``wanted``."""
         acoustic, decoding = self._hmm.acoustic, self._hmm.decoding
-        active = max(decoding.list_active, len(self.graph.pdfs) // 20)
+        active = max(decoding.list_active, min(len(self.graph.pdfs) // 20, MOST_ACTIVE))
         found = matches(search(acoustic, self.graph, features, beam=decoding.beam, max_active=active))
         if len(found) < wanted and len(self.graph.pdfs) <= SMALL_GRAPH:
             # A phrase that was said twice or with a long pause fits this graph badly, and must stay in the running.
@@ -199,8 +201,10 @@ class HmmMatcher:
     @cached_property
     def graph(self) -> StateGraph:
         """Of the whole list. Restarts wait for the second search: here they would let any word follow any other."""
-        early = Disfluency(self._hmm.disfluency.pause) if self._hmm.decoding.early_pauses else FLUENT
-        return expand(phrase_list(self._spelled(self._texts), early), self._hmm.acoustic.tree)
+        spelled = self._spelled(self._texts)
+        pausing = self._hmm.decoding.early_pauses and sum(map(len, spelled)) <= MOST_PAUSING
+        early = Disfluency(self._hmm.disfluency.pause) if pausing else FLUENT
+        return expand(phrase_list(spelled, early), self._hmm.acoustic.tree)
 
     def _text_graph(self, text: int) -> StateGraph:
         return expand(transcript(self._spelled([self._texts[text]])[0], self._hmm.disfluency), self._hmm.acoustic.tree)
