@@ -15,7 +15,8 @@ from msdasr.profiles import lines, tuning
 from msdasr.profiles.folder import Folder
 from msdasr.profiles.inputs import Commands, Phrases, Place, as_commands, as_lines, as_models
 from msdasr.profiles.manifest import MAX_RECORDINGS, checked_wait
-from msdasr.profiles.profile import Profile, check_speech
+from msdasr.profiles.profile import Profile
+from msdasr.profiles.recordings import check_speech
 from msdasr.profiles.review import review
 from msdasr.progress import log, progress
 from msdasr.recognition.confidence import MIN_TRIALS

@@ -8,12 +8,11 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from msdasr.audio.samples import RATE, AudioError
+from msdasr.audio.samples import RATE
 from msdasr.errors import MsdasrError
-from msdasr.features.presence import holds_speech
-from msdasr.profiles import archive, changes, commands, creation, lines, tuning
+from msdasr.profiles import archive, changes, commands, creation, lines, recordings, tuning
 from msdasr.profiles.changes import NotFoundError
-from msdasr.profiles.folder import MENDED, Folder, audio_id
+from msdasr.profiles.folder import MENDED, Folder
 from msdasr.profiles.inputs import Audio, Commands, Phrases, Place, as_commands, as_lines, as_models, as_samples
 from msdasr.profiles.lines import Line
 from msdasr.profiles.manifest import (
@@ -25,8 +24,8 @@ from msdasr.profiles.manifest import (
     checked_name,
     checked_wait,
     new_id,
-    now,
 )
+from msdasr.profiles.recordings import Said
 from msdasr.profiles.voice import Voice
 from msdasr.progress import share_done
 from msdasr.recognition.model import Model
@@ -34,7 +33,6 @@ from msdasr.severity.model_set import ModelSet
 from msdasr.storage import atomic
 from msdasr.text.commands import Command
 from msdasr.text.normalize import normalize
-from msdasr.text.paste import printable
 from msdasr.text.phrases import Phrase, Reader, find_phrase
 
 
@@ -186,7 +184,7 @@ class Profile:
 
     def learn_all(
         self,
-        clips: Iterable[tuple[str, np.ndarray] | tuple[str, np.ndarray, str]],
+        clips: Iterable[Said],
         *,
         listed: bool = True,
         replaces: Collection[str] = (),
@@ -195,86 +193,47 @@ class Profile:
         """Add all of the clips or none, each a text, its samples, and perhaps a name. Audio that the profile already
         holds only gets its new text. The recordings that these replace go to the trash, unless a clip is doubted:
         then one of them stays until that is confirmed."""
-        recordings: list[Recording] = []
-        replaced, doubted = [item.id for item in self.recordings if item.id in replaces], set[str]()
-        if replaced:
+        made, doubted = list[Recording](), dict[str, str]()
+        if replaced := [item.id for item in self.recordings if item.id in replaces]:
             clips = list(clips)
             for text, samples, *name in clips:
-                check_speech(samples, *name)
-                phrase = find_phrase(self.manifest.phrases, text) or lines.checked(Phrase(text), self.reader)
-                if self.voice.doubts(item := _recording(phrase, samples), samples):
-                    doubted.add(item.id)
+                recordings.check_speech(samples, *name)
+                item = recordings.recording_of(recordings.phrase_of(text, self.manifest.phrases, self.reader), samples)
+                if item.id not in replaced and self.voice.doubts(item, samples):
+                    doubted[item.id] = replaced[0]
 
         def add(manifest: Manifest) -> Manifest:
-            held, read, new = {item.id: item for item in manifest.recordings}, self.reader, dict[str, Phrase]()
-            for text, samples, *name in clips:
-                phrase = manifest.by_text.get(text) or new.get(text)
-                phrase = phrase or find_phrase((*manifest.phrases, *new.values()), text)
-                if phrase is None:
-                    phrase = lines.checked(Phrase(text), read)
-                    new[phrase.text] = phrase
-                check_speech(samples, *name)
-                item = _recording(phrase, samples, *name)
-                earlier = held.get(item.id, item)
-                item = replace(item, date=earlier.date, confirmed=earlier.confirmed and earlier.label == item.label)
-                item = replace(item, replaces=replaced[0]) if item.id in doubted - {*replaced} else item
-                self.files.store(item, samples)
-                recordings.append(item)
-            put = Items(
-                changes.identified(manifest, new.values()) if listed else (),
-                tuple({r.id: r for r in recordings}.values()),
+            manifest, made[:] = recordings.added(
+                manifest, clips, self.reader, self.files.store, listed=listed, replaces=replaces, doubted=doubted
             )
-            old = (held.keys() & set(replaces)) - {key for item in recordings for key in (item.id, item.replaces)}
-            return changes.changed(manifest, "replace" if old else "record", put=put, remove=old)
+            return manifest
 
-        return Recorded(self._change(add, jobs=jobs), recordings)
+        return Recorded(self._change(add, jobs=jobs), made)
 
     def add_check(self, task: str, text: str, samples: np.ndarray) -> Recording:
         """Keep a recording of a speech check, which teaches nothing."""
-        item = replace(_recording(Phrase(text).tidy(), samples), task=task)
+        item = replace(recordings.recording_of(Phrase(text).tidy(), samples), task=task)
 
         def add(manifest: Manifest) -> Manifest:
-            if any(other.id == item.id for other in manifest.teaching):
-                raise MsdasrError("That audio already teaches the voice. Record the check anew.")
+            manifest = recordings.with_check(manifest, item)
             self.files.store(item, samples)
-            return changes.changed(manifest, "record", put=Items(recordings=(item,)))
+            return manifest
 
         self._change(add)
         return item
 
     def relabel(self, recording_id: str, text: str) -> Change | None:
         """Say what a recording really holds."""
-
-        def edit(manifest: Manifest) -> Manifest:
-            phrase = find_phrase(manifest.phrases, text) or lines.checked(Phrase(text), self.reader)
-            item = replace(_find(manifest.recordings, recording_id), shown=phrase.text, said=phrase.said)
-            return changes.changed(
-                manifest, "edit", put=Items(recordings=(replace(item, confirmed=False, replaces=""),))
-            )
-
-        return self._change(edit)
+        return self._change(lambda manifest: recordings.relabelled(manifest, recording_id, text, self.reader))
 
     def confirm(self, recording_id: str) -> Change | None:
         """Say that a recording which is withheld does hold its text. It then teaches, however it sounds."""
-
-        def edit(manifest: Manifest) -> Manifest:
-            item = _find(manifest.recordings, recording_id)
-            put, old = (
-                Items(recordings=(replace(item, confirmed=True, replaces=""),)),
-                [item.replaces] if item.replaces else [],
-            )
-            return changes.changed(manifest, "replace" if old else "edit", put=put, remove=old)
-
-        return self._change(edit)
+        return self._change(lambda manifest: recordings.confirmed(manifest, recording_id))
 
     def discard(self, recording_ids: Iterable[str]) -> Change | None:
         """Move recordings to the trash, where they teach nothing."""
         keys = set(recording_ids)
-
-        def remove(manifest: Manifest) -> Manifest:
-            return changes.changed(manifest, "discard", remove=[r.id for r in manifest.recordings if r.id in keys])
-
-        return self._change(remove, make_room=True)
+        return self._change(lambda manifest: recordings.discarded(manifest, keys), make_room=True)
 
     def undo(self, change_id: str) -> Change | None:
         return self._change(lambda manifest: changes.undone(manifest, change_id), make_room=True)
@@ -284,7 +243,7 @@ class Profile:
 
         def select(manifest: Manifest) -> Items:
             trashed = (item for change in manifest.trash for item in change.removed.recordings)
-            return Items(recordings=(_find((*manifest.recordings, *trashed), recording_id),))
+            return Items(recordings=(recordings.find((*manifest.recordings, *trashed), recording_id),))
 
         self._erase(select)
 
@@ -393,19 +352,3 @@ class Profile:
             self._learn_later()
         elif not self.voice.is_learned:
             self.voice.learn(jobs)
-
-
-def check_speech(samples: np.ndarray, name: str = "") -> None:
-    if not holds_speech(samples):
-        raise AudioError("holds no speech. Check the microphone, and record it again.", name)
-
-
-def _recording(phrase: Phrase, samples: np.ndarray, name: str = "") -> Recording:
-    return Recording(audio_id(samples), phrase.text, printable(name), round(len(samples) / RATE, 2), now(), phrase.said)
-
-
-def _find(recordings: Iterable[Recording], key: str) -> Recording:
-    for item in recordings:
-        if item.id == key:
-            return item
-    raise NotFoundError("There is no such recording. It may have been deleted.")

@@ -14,7 +14,8 @@ from pydantic import BaseModel
 
 from msdasr.profiles.changes import NotFoundError
 from msdasr.profiles.manifest import Recording
-from msdasr.profiles.profile import Profile, check_speech
+from msdasr.profiles.profile import Profile
+from msdasr.profiles.recordings import check_speech
 from msdasr.server.dependencies import Samples, TheProfile, audio_body
 
 Source = Annotated[Literal["checks", "recordings"], Query(description="The checks, or the takes that teach the voice.")]
