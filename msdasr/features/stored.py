@@ -1,6 +1,7 @@
 """Clips end to end in a file, so that memory does not grow with the corpus."""
 
 import math
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,6 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from msdasr.storage import atomic
+
+_parsing = threading.Lock()  # NumPy reads a header with `ast`, which can fail on two threads at once in Python 3.11
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,18 +22,22 @@ class Stored:
     offsets: np.ndarray
 
     def __call__(self) -> np.ndarray:
-        return np.load(self.path, mmap_mode="r").view(np.ndarray)
+        return self._mapped().view(np.ndarray)
 
     def clips(self) -> list[np.ndarray]:
         whole = self()
         return [whole[start:end] for start, end in pairwise(self.offsets)]
 
     def spans(self) -> list["Span"]:
-        whole = np.load(self.path, mmap_mode="r")
+        whole = self._mapped()
         return [
             Span(self.path, whole.offset + start * whole.strides[0], (end - start, *whole.shape[1:]), whole.dtype.str)
             for start, end in pairwise(self.offsets.tolist())
         ]
+
+    def _mapped(self) -> np.memmap:
+        with _parsing:
+            return np.load(self.path, mmap_mode="r")
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,7 @@ class Endpointer:
         self._scene = np.zeros((networks.SCENE_SECONDS * RATE // networks.HOP, networks.BANDS), np.float32)
         self._voice = np.zeros(0, np.int8)  # of the held frames: 1 for a voice, and 2 for a sure one
         self._dropped = 0  # steps
+        self._still_until = -np.inf  # seconds; what was said until then stays judged as in a still room
 
     @property
     def seconds(self) -> float:
@@ -142,8 +143,10 @@ class Endpointer:
             odds = networks.nearest_voice(networks.shipped("detector"), self._scene)
         lately = self._levels[-_LATELY:]
         sounds = np.flatnonzero(lately > self._floor() + RISE_DB)
-        still = np.diff(sounds, prepend=0, append=len(lately)).max() >= _STILL
-        least = np.clip(np.median(odds) + ODDS_RISE, LEAST_ODDS, STILL_ODDS if still else MOST_ODDS)
+        if np.diff(sounds, prepend=0, append=len(lately)).max() >= _STILL:
+            self._still_until = self.seconds
+        still = self.seconds - np.arange(len(odds))[::-1] * _DETECTED / _PER_SECOND <= self._still_until
+        least = np.clip(np.median(odds) + ODDS_RISE, LEAST_ODDS, np.where(still, STILL_ODDS, MOST_ODDS))
         power = self._scene[:, 3:].reshape(len(odds), -1).sum(axis=1)
         voice = odds > np.where(power > power.max() * 10 ** (-LOUD_DB / 10), LEAST_ODDS, least)
         return voice * (1 + (odds > SURE_ODDS))

@@ -18,7 +18,7 @@ from msdasr.kaldi.export import export_model, listed_words
 from msdasr.kaldi.mdl import read_mdl
 from msdasr.recognition.enrollment import Take, enroll
 from msdasr.recognition.phrases import PhraseDecoder
-from msdasr.recognition.sequences import SequenceDecoder
+from msdasr.recognition.sequences import WORD_SHARE, SequenceDecoder
 from msdasr.text.arpa import write_arpa
 from msdasr.text.kneser_ney import estimate
 from msdasr.text.lexicon import Lexicon
@@ -87,7 +87,9 @@ def test_kaldi_decodes_with_an_ngram_model_as_we_do(kaldi, speech, exported, msd
     lang.make_graph(kaldi, "export/lang", "export", self_loop_scale=1)
     assert msdasr_kaldi("features sentences -o sentence-tables --model model.msdasr") == 0
     theirs = kaldi_decodes(kaldi, "export", "sentence-tables", "--acoustic-scale=1 --beam=1000")
-    decoding = replace(speech.model.hmm.decoding, beam=1000, max_active=10**6, lm_weight=1.0, word_cost=0.0)
+    decoding = replace(
+        speech.model.hmm.decoding, beam=1000 / WORD_SHARE, max_active=10**6, lm_weight=1.0, word_cost=0.0
+    )
     model = with_hmm(speech.model, decoding=decoding)
     decoder = SequenceDecoder.from_arpa(model, speech.folder / "lm.arpa")
     clips = read_corpus(speech.folder / "sentences")
