@@ -158,6 +158,16 @@ def test_speak_offers_what_dictation_heard_when_no_phrase_was_said(user, dictati
     expect(user.page.locator("#words button")).to_have_text(["Open", "the", "window."])
 
 
+def test_a_result_and_all_that_can_be_done_with_it_fit_a_laptop(user, dictation):
+    dictation.voice.add("Help me", "Good morning")
+    user.open(dictation.voice, "speak")
+    user.speak(PHRASES[1])
+    expect(user.page.locator("#alternatives button")).to_have_count(7)
+    user.audit("recognized-or-not-listed", "#result")
+    user.page.set_viewport_size({"width": 1280, "height": 700})
+    assert not user.page.evaluate("rig.faults(['#result-actions', '#alternatives'])")
+
+
 def test_a_model_that_cannot_dictate_says_what_it_needs(user, untaught):
     voice = untaught()
     user.open(voice, "message")
