@@ -159,9 +159,8 @@ def test_speak_offers_what_dictation_heard_when_no_phrase_was_said(user, dictati
 
 
 def test_a_result_and_all_that_can_be_done_with_it_fit_a_laptop(user, dictation):
-    dictation.voice.add("Help me", "Good morning")
     user.open(dictation.voice, "speak")
-    user.speak(PHRASES[1])
+    user.speak(PHRASES[1], 1)
     expect(user.page.locator("#alternatives button")).to_have_count(7)
     user.audit("recognized-or-not-listed", "#result")
     user.page.set_viewport_size({"width": 1280, "height": 700})
