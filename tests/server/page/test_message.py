@@ -159,6 +159,7 @@ def test_speak_offers_what_dictation_heard_when_no_phrase_was_said(user, dictati
 
 
 def test_a_result_and_all_that_can_be_done_with_it_fit_a_laptop(user, dictation):
+    dictation.voice.add("Open the door", "Open the wardrobe", "Shut the window", "Clean the window")
     user.open(dictation.voice, "speak")
     user.speak(PHRASES[1], 1)
     expect(user.page.locator("#alternatives button")).to_have_count(7)
