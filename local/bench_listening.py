@@ -37,11 +37,13 @@ def clips(args: argparse.Namespace, speaker: str, role: str, every: int = 1) -> 
 
 
 def profile_of(args: argparse.Namespace, speaker: str) -> Profile:
-    if not (folder := args.cache / speaker).exists():
+    if not (folder := args.cache / (speaker + "-tuned" * args.tune)).exists():
         takes, made = clips(args, speaker, "enroll"), Profile.create(args.cache / "new" / speaker, model=args.model)
         made.add_phrases(text for text, _ in takes)
         made.learn_all(take for take in takes if holds_speech(take[1]))
         review(made)
+        if args.tune:
+            made.tune()
         made.folder.rename(folder)
     return Profile(folder)
 
@@ -66,6 +68,14 @@ def score(given: Sequence[tuple[Heard, float]], said: Iterable[streams.Said]) ->
         if one.result.text == own.text and one.start < own.end and own.start < one.end
     }
     return [len(right), len(given) - len(right), sum(right.values())]
+
+
+def task(args: argparse.Namespace, speaker: str) -> dict[str, int]:
+    """The commands task's clips as they are, at the profile's own threshold."""
+    recognizer = Recognizer(profile=profile_of(args, speaker), reject=True)
+    right = [recognizer.recognize(clip).text == text for text, clip in clips(args, speaker, "test")]
+    others = [bool(recognizer.recognize(clip).text) for _, clip in clips(args, speaker, "other")]
+    return {"commands": len(right), "right": sum(right), "other words": len(others), "accepted": sum(others)}
 
 
 def commands(args: argparse.Namespace, speaker: str) -> dict[str, int]:
@@ -217,17 +227,20 @@ def _copy(args: argparse.Namespace, profile: Profile) -> Profile:
 
 
 def main() -> None:
-    benches = {bench.__name__: bench for bench in (commands, cut, wakes, talk, strangers, spoiled, noises)}
+    benches = {bench.__name__: bench for bench in (task, commands, cut, wakes, talk, strangers, spoiled, noises)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benches", nargs="*", default=list(benches), help=", ".join(benches))
     parser.add_argument("--model", default="encoder")
     parser.add_argument("--speakers", nargs="+", default=SPEAKERS)
     parser.add_argument("--every", type=int, default=1, help="take every so many commands and wakes")
+    parser.add_argument("--tune", action="store_true", help="as the server would, a minute after teaching")
     parser.add_argument("--minutes", type=float, default=60, help="of talk")
     parser.add_argument("--wake", default="Hello computer", help="during talk")
     parser.add_argument("--data", type=Path, default=os.environ.get("MSDASR_DATA", "../shared/data"))
     parser.add_argument("--cache", type=Path, default="exp/listening", help="keeps the profiles")
     args = parser.parse_args()
+    for speaker in args.speakers:
+        profile_of(args, speaker)  # one at a time, since tuning fills every core
     for name in args.benches:
         with workers() as mapper:
             rows = list(mapper(partial(benches[name], args), args.speakers))

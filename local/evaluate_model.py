@@ -24,6 +24,7 @@ from msdasr.experiment.tuned import sit, tuned_on
 from msdasr.models import SHIPPED, load_models
 from msdasr.parallel import workers
 from msdasr.recognition.dictation import decoder_of
+from msdasr.recognition.eagerness import TUNED_CAUTION
 from msdasr.recognition.model import Model
 from msdasr.recognition.result import Alternative, Result
 from msdasr.settings import Protocol
@@ -63,7 +64,8 @@ def tuned(model: Model, sitting: Sitting, args: argparse.Namespace) -> Model:
         clips, folder = read_corpus(args.data / "torgo"), folder / "universal"
         words = [c for c in clips if c.speaker != sitting.speaker and level_of(c.severity) and len(c.words) == 1]
         model = tuned_on(model, words, folder / f"{sitting.speaker}.msdasr")
-    return tuned_on(model, sitting.enroll, folder / f"{sitting.speaker}-{sitting.task}-{sitting.n}.msdasr")
+    own = tuned_on(model, sitting.enroll, folder / f"{sitting.speaker}-{sitting.task}-{sitting.n}.msdasr")
+    return own.with_caution(TUNED_CAUTION * (own.adapter.digest != (model.adapter and model.adapter.digest)))
 
 
 def results(folder: Path, model: Model, sitting: Sitting) -> list[Result]:

@@ -215,7 +215,7 @@ class Recognizer:
             if manifest and not (phrases or commands) and self._lm is None:
                 phrases, commands = manifest.phrases, () if self._dictate else manifest.commands
             eagerness = self._eagerness or (manifest.eagerness if manifest else "usual")
-            ready, caution = self._ready, EAGERNESS[eagerness] + (manifest.caution if manifest else 0.0)
+            ready, caution = self._ready, EAGERNESS[eagerness] + (manifest.whole_caution if manifest else 0.0)
             if ready is None or ready[:4] != (model, phrases, commands, caution):
                 own, model, early, for_speaker = model, model.with_caution(caution), None, None
                 if self._dictate:

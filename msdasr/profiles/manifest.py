@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from msdasr.errors import MsdasrError, UnknownChoiceError
-from msdasr.recognition.eagerness import EAGERNESS
+from msdasr.recognition.eagerness import EAGERNESS, TUNED_CAUTION
 from msdasr.text.commands import Command
 from msdasr.text.phrases import Phrase
 from msdasr.text.readings import plain
@@ -148,6 +148,10 @@ class Manifest:
     def adapter(self) -> str:
         """The id of the tuned adapter that is in use. One that learned from a recording in the trash is not."""
         return self.tuning.adapter if self.tuning and self.tuning.fits(self) else ""
+
+    @property
+    def whole_caution(self) -> float:
+        return self.caution + TUNED_CAUTION * bool(self.adapter)
 
     @property
     def tunes_itself(self) -> bool:

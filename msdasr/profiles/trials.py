@@ -15,6 +15,7 @@ from msdasr.profiles.profile import Profile
 from msdasr.progress import progress
 from msdasr.recognition.confidence import MIN_TRIALS, Trial, own_caution
 from msdasr.recognition.dictation import Dictation, decoder_of
+from msdasr.recognition.eagerness import TUNED_CAUTION
 from msdasr.recognition.enrollment import Take
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
@@ -55,8 +56,10 @@ def try_takes(profile: Profile, manifest: Manifest, phrases: Mapping[str, Sequen
     fresh = [take for take in takes if latest.get(shown.get(take.id, "")) is take and take.id not in tuned]
     listed = [take for take in fresh if shown[take.id] in phrases][-MAX_TESTED:]
     free = [take for take in fresh if shown[take.id] not in manifest.by_text and decoder_of(untaught)][-MAX_SENTENCES:]
+    # Tuning leaves few takes to try, so the threshold that they gave before it stays.
+    calibration, kept = untaught.calibration.with_caution(TUNED_CAUTION * bool(tuned)), manifest.caution * bool(tuned)
     if not (tested := listed + free):
-        return Trials()
+        return Trials(caution=kept)
     if len(phrases) > MAX_OTHERS:
         decoder = PhraseDecoder(profile.model, phrases)
         near = [other.text for take in listed for other in decoder.decode(take.clip).alternatives]
@@ -99,7 +102,7 @@ def try_takes(profile: Profile, manifest: Manifest, phrases: Mapping[str, Sequen
         Progress(len(listed), right(heard), right(before), words, errors(heard), errors(before)),
         {shown[take.id]: heard[take.id] for take in listed if heard[take.id] not in ("", shown[take.id])},
         {phone: (wrong[phone] + PRIOR_FRAMES / 2) / (count + PRIOR_FRAMES) for phone, count in frames.items()},
-        own_caution(untaught.calibration, unlisted, untaught.hmm.decoding.false_accepts),
+        own_caution(calibration, unlisted, untaught.hmm.decoding.false_accepts) if as_unlisted else kept,
     )
 
 

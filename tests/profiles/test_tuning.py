@@ -1,5 +1,7 @@
 """What a profile does with a tuned adapter. The training itself is replaced here; the server's tests run it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from tiny_whisper import WIDTH
@@ -97,6 +99,17 @@ def test_progress_leaves_out_what_tuning_has_learned(profile, train):
     profile.learn(PHRASES[0], said(PHRASES[0], 2))
     after = review(profile).trials.progress
     assert (after.tested, after.right, after.words) == (1, 1, 4)
+
+
+def test_tuning_raises_the_threshold_and_keeps_the_speakers_own_share_of_it(profile, train):
+    with profile.files.locked() as latest:
+        profile.files.commit(replace(latest, caution=0.25))
+    train()
+    profile.tune()
+    review(profile)
+    assert profile.manifest.whole_caution == 0.75
+    profile.discard([profile.recordings[0].id])
+    assert profile.manifest.whole_caution == 0.25
 
 
 def test_the_mfcc_model_says_what_tuning_needs(tmp_path):
