@@ -6,12 +6,15 @@ cd "$(dirname "$0")/.."
 locks=(requirements.lock)
 [[ ${1:-} == dev ]] && locks+=(requirements-dev.lock)
 
-if [[ ! -x .venv/bin/pip ]]; then
-  for python in ${PYTHON:-python3 python3.13 python3.12 python3.11} ""; do
-    [[ -n $python ]] || { echo "msdasr needs Python 3.11 or later. Install it, or set PYTHON to its path." >&2; exit 1; }
-    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && break
+version=$(cat .python-version)
+suits() { "$1" -c "import sys; sys.exit('%d.%d' % sys.version_info[:2] != '$version')" 2>/dev/null; }
+
+if [[ ! -x .venv/bin/pip ]] || ! suits .venv/bin/python; then
+  for python in ${PYTHON:-"python$version" python3} ""; do
+    [[ -n $python ]] || { echo "msdasr needs Python $version. Install it, or set PYTHON to its path." >&2; exit 1; }
+    suits "$python" && break
   done
-  "$python" -m venv .venv
+  "$python" -m venv --clear .venv
 fi
 for lock in "${locks[@]}"; do
   wanted=$({ pwd; cat "$lock" pyproject.toml; } | cksum)
