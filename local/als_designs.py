@@ -83,7 +83,7 @@ class BestSet(ClassifierMixin, BaseEstimator):
     def __init__(self, edges: tuple[int, ...]) -> None:
         self.edges = edges
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> "BestSet":
+    def fit(self, X: np.ndarray, y: np.ndarray) -> BestSet:
         blocks = [slice(*pair) for pair in zip(self.edges, self.edges[1:], strict=False)]
         score = functools.partial(cross_val_score, y=y, scoring="balanced_accuracy")
         self.classes_ = np.unique(y)
@@ -98,7 +98,7 @@ class BestSet(ClassifierMixin, BaseEstimator):
 class Lasso(ClassifierMixin, BaseEstimator):
     """Plain LDA on the features that the LASSO keeps."""
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> "Lasso":
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Lasso:
         self.kept_ = lasso_features(X, y)
         self.model_ = LinearDiscriminantAnalysis().fit(X[:, self.kept_], y)
         return self

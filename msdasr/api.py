@@ -148,7 +148,7 @@ class Recognizer:
         """Whether `for_speaker` does anything: with a loop or an n-gram model, and speaker-adaptive training."""
         return self._current().for_speaker is not None
 
-    def for_speaker(self, clips: Iterable[Audio], *, rate: float = RATE) -> "Recognizer":
+    def for_speaker(self, clips: Iterable[Audio], *, rate: float = RATE) -> Recognizer:
         """One that has learned a voice from these clips, which need no texts. It reads only as many as it needs."""
         ready, own = self._current(), copy(self)
         if ready.for_speaker:

@@ -143,7 +143,7 @@ class ScorerSettings:
     kind: str = "hmm"  # a module in recognition/scorers
     weight: float = 1.0  # of its stream's log-likelihood; 0 leaves the scorer out
     stream: str = ""  # an earlier scorer, whose features and scale this one shares; by default its own
-    conf: "Settings | None" = None  # by default, the settings that list it
+    conf: Settings | None = None  # by default, the settings that list it
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ class Settings:
         return dataclasses.asdict(self)
 
     @property
-    def listed(self) -> "dict[ScorerSettings, Settings]":
+    def listed(self) -> dict[ScorerSettings, Settings]:
         """The scorers that count, in order, each with the settings that it goes by."""
         counted = {scorer.name for scorer in self.scorers if scorer.weight}
         shared: dict[str, Any] = {"lexicon": self.lexicon, "seed": self.seed, "scorers": ()}

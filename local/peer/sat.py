@@ -19,7 +19,7 @@ class Clips:
     scp: str
 
     @classmethod
-    def of(cls, kaldi: Kaldi, data: str, means_of: str = "") -> "Clips":
+    def of(cls, kaldi: Kaldi, data: str, means_of: str = "") -> Clips:
         """Less each speaker's cepstral mean in the directory ``means_of``; by default, less each clip's own."""
         name = f"{data}/lda-{means_of.replace('/', '-')}"
         for folder in {data, means_of or data}:
@@ -36,12 +36,12 @@ class Clips:
         """)
         return cls(kaldi, data, f"{name}.scp")
 
-    def only(self, keys: list[str]) -> "Clips":
+    def only(self, keys: list[str]) -> Clips:
         places = self.kaldi.table(self.scp)
         self.kaldi.write(part := f"{self.scp}.part", [f"{key} {places[key]}" for key in sorted(keys)])
         return replace(self, scp=part)
 
-    def through(self, transforms: str) -> "Clips":
+    def through(self, transforms: str) -> Clips:
         self.kaldi.run(f"""
             transform-feats --utt2spk=ark:{self.data}/utt2spk ark:{transforms} scp:{self.scp} \\
                 ark,scp:{self.scp}.ark,{self.scp}.scp

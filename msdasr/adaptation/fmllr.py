@@ -29,19 +29,19 @@ class Objective:
     g: np.ndarray  # (D, D + 1, D + 1)
 
     @classmethod
-    def of(cls, frames: np.ndarray, means: np.ndarray, variances: np.ndarray) -> "Objective":
+    def of(cls, frames: np.ndarray, means: np.ndarray, variances: np.ndarray) -> Objective:
         """Each of the (T, D) frames has its own Gaussian."""
         extended = np.column_stack([frames, np.ones(len(frames))])
         return cls(len(frames), (means / variances).T @ extended, weighted_products(extended, 1 / variances))
 
     @classmethod
-    def expected(cls, means: np.ndarray, variances: np.ndarray) -> "Objective":
+    def expected(cls, means: np.ndarray, variances: np.ndarray) -> Objective:
         """Of frames that these Gaussians would emit, one each. No change suits them best."""
         own, diagonal = cls.of(means, means, variances), np.arange(means.shape[1])
         own.g[:, diagonal, diagonal] += (1 / variances).T @ variances
         return own
 
-    def plus(self, other: "Objective", frames: float) -> "Objective":
+    def plus(self, other: Objective, frames: float) -> Objective:
         share = frames / other.count
         return Objective(self.count + frames, self.k + share * other.k, self.g + share * other.g)
 

@@ -14,7 +14,7 @@ class Score:
     std: float | None
 
     @classmethod
-    def of(cls, shares: Sequence[float]) -> "Score":
+    def of(cls, shares: Sequence[float]) -> Score:
         return cls(100 * float(np.mean(shares)), 100 * float(np.std(shares, ddof=1)) if len(shares) > 1 else None)
 
     def __str__(self) -> str:

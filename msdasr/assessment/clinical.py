@@ -77,7 +77,7 @@ class _Recording:
         samples: np.ndarray,
         lexicon: Lexicon,
         pitch_range: tuple[float, float] | None,
-        of: "_Recording | None" = None,
+        of: _Recording | None = None,
     ) -> None:
         """``of`` is the recording that this one is a part of."""
         self.clip, self.samples, self.lexicon, self.task = clip, samples, lexicon, task_of(clip)
@@ -112,7 +112,7 @@ class _Recording:
                 found += [readings.corner(tracks, name)] if len(tracks) else []
         return found
 
-    def thirds(self) -> list["_Recording"]:
+    def thirds(self) -> list[_Recording]:
         samples = self.samples
         if self.voice and len(self.voice.times):
             samples = samples[int(self.voice.times[0] * RATE) : int(self.voice.times[-1] * RATE) + 1]

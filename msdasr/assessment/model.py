@@ -93,7 +93,7 @@ class AssessmentModel:
         save_bundle(Path(path), KIND, VERSION, arrays, info)
 
     @classmethod
-    def load(cls, path: str | Path) -> "AssessmentModel":
+    def load(cls, path: str | Path) -> AssessmentModel:
         arrays, info = load_bundle(Path(path), KIND, VERSION)
         rows = np.where(arrays.get("missing", False), np.nan, arrays["values"])
         speakers = tuple(

@@ -24,7 +24,7 @@ class Quality:
     snr: float  # dB from the background to the speech; infinite where the recording has no quiet part
 
     @classmethod
-    def of(cls, samples: np.ndarray) -> "Quality":
+    def of(cls, samples: np.ndarray) -> Quality:
         levels = octave_levels(samples / (samples.std() or 1))
         return cls(bool(np.mean(np.abs(samples) > 0.999) > CLIPPED_SHARE), bool(levels[-1] < NARROW_DB), _snr(samples))
 

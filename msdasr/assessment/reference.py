@@ -40,7 +40,7 @@ class Norm(NamedTuple):
     source: str  # who the speakers are
 
     @classmethod
-    def of(cls, speakers: Sequence[Interval], source: str) -> "Norm":
+    def of(cls, speakers: Sequence[Interval], source: str) -> Norm:
         """The 5th to the 95th percentile. A few speakers give all that their own intervals span."""
         values = [speaker.value for speaker in speakers]
         few = len(values) < MANY
@@ -61,7 +61,7 @@ class Reference:
             return self.group.with_columns(NAMES).values
         return np.zeros((0, len(NAMES)))
 
-    def over(self, other: "Reference") -> "Reference":
+    def over(self, other: Reference) -> Reference:
         """This one, and the other's norm for any measure that it lacks. Their consonants add up."""
         return Reference(
             {**other.norms, **self.norms}, Counter(self.consonants) + Counter(other.consonants), self.group

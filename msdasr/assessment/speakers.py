@@ -46,7 +46,7 @@ class FeatureTable:
     def simulated(self) -> bool:
         return any(speaker.conditions.simulated for speaker in self.speakers)
 
-    def with_columns(self, names: Sequence[str]) -> "FeatureTable":
+    def with_columns(self, names: Sequence[str]) -> FeatureTable:
         """Just these features. One that the table lacks is missing for everyone."""
         rows = [dict(zip(self.names, speaker.values, strict=True)) for speaker in self.speakers]
         speakers = tuple(
@@ -55,7 +55,7 @@ class FeatureTable:
         )
         return replace(self, names=tuple(names), speakers=speakers)
 
-    def with_age_and_sex(self) -> "FeatureTable":
+    def with_age_and_sex(self) -> FeatureTable:
         """With those two as further features. Otherwise they are only a control."""
         speakers = tuple(
             replace(s, values=np.append(s.values, s.conditions.demographics or (np.nan, np.nan))) for s in self.speakers

@@ -36,7 +36,7 @@ class Visit:
     paper: dict[Measure, float | str]  # the 28 measures, or why one is withheld
 
     @classmethod
-    def of(cls, name: str, clips: Clips, heard: Mapping[Utterance, Heard], lexicon: Lexicon) -> "Visit":
+    def of(cls, name: str, clips: Clips, heard: Mapping[Utterance, Heard], lexicon: Lexicon) -> Visit:
         joined, own = join(clips.values()), {clip: heard[clip] for clip in clips if clip in heard}
         return cls(name, clips, joined, own, measure_tasks(clips, own, lexicon), _paper_measures(joined))
 
@@ -58,7 +58,7 @@ class Visit:
         except ValueError:
             return ", ".join(dict.fromkeys(typed))
 
-    def other_equipment(self, other: "Visit", task: str) -> str:
+    def other_equipment(self, other: Visit, task: str) -> str:
         """What makes the two visits' sound unlike, whatever the speaker did. Empty where nothing is known to."""
         if self.microphones and other.microphones and self.microphones != other.microphones:
             return "the microphone differs"

@@ -61,7 +61,7 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _report(profile: "Profile", folder: Path) -> None:
+def _report(profile: Profile, folder: Path) -> None:
     from msdasr.problems import listing
     from msdasr.profiles.review import review
     from msdasr.progress import log

@@ -27,7 +27,7 @@ def add_voice(parser: argparse.ArgumentParser) -> None:
     voice.add_argument("--profile", type=Path, help="a voice that 'adapt' or 'serve' has learned")
 
 
-def model_from(args: argparse.Namespace) -> "Model":
+def model_from(args: argparse.Namespace) -> Model:
     from msdasr.models import load_models
     from msdasr.profiles.profile import Profile
 

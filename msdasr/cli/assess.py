@@ -130,13 +130,13 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _data(args: argparse.Namespace) -> "Data":
+def _data(args: argparse.Namespace) -> Data:
     from msdasr.corpus.read import read_corpus
 
     return read_corpus(args.data, need=["speaker"], allow_pipes=True) if args.allow_pipes else args.data
 
 
-def _measured(args: argparse.Namespace, *, labelled: bool) -> "assessment.FeatureTable":
+def _measured(args: argparse.Namespace, *, labelled: bool) -> assessment.FeatureTable:
     table = assessment.features(_data(args), args.features, labelled=labelled, jobs=args.nj)
     table.require_speakers()
     for name, reason in table.refused.items():
@@ -144,7 +144,7 @@ def _measured(args: argparse.Namespace, *, labelled: bool) -> "assessment.Featur
     return table
 
 
-def _with_columns_asked_for(table: "assessment.FeatureTable", args: argparse.Namespace) -> "assessment.FeatureTable":
+def _with_columns_asked_for(table: assessment.FeatureTable, args: argparse.Namespace) -> assessment.FeatureTable:
     from msdasr.errors import MsdasrError
 
     if not args.age_and_sex:

@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"describe the second run, where p is under 0.05 after Holm's correction for {len(found.cells)} cells.")
 
 
-def _table(found: "Comparison") -> "Table":
+def _table(found: Comparison) -> Table:
     from msdasr.reports.document import Table, number, p_value
     from msdasr.scoring.significance import SIGNIFICANT
 

@@ -91,9 +91,7 @@ def _import(args: argparse.Namespace) -> None:
     log.info(f"Wrote {args.output}: {gmms.num_pdfs:,} tied states and {len(gmms.weights):,} Gaussians.")
 
 
-def _data_directory(
-    args: argparse.Namespace, *need: str, wav: bool = False
-) -> "tuple[list[Utterance], dict[str, str]]":
+def _data_directory(args: argparse.Namespace, *need: str, wav: bool = False) -> tuple[list[Utterance], dict[str, str]]:
     """Writes it, and returns the utterances with Kaldi's id for each."""
     from msdasr.corpus.kaldi_dir import write_kaldi_dir
     from msdasr.corpus.read import read_corpus

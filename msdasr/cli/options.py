@@ -36,7 +36,7 @@ def add_settings(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument("--lexicon", metavar="FILE", help="a lexicon file, cmudict (default), or espeak:LANGUAGE")
 
 
-def settings_from(args: argparse.Namespace, *files: str | Path) -> "Settings":
+def settings_from(args: argparse.Namespace, *files: str | Path) -> Settings:
     from dataclasses import replace
 
     from msdasr.settings import read_settings

@@ -123,7 +123,7 @@ def run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
         return show(progress(rows, "Recognizing", None if args.split else len(clips)))
 
 
-def _recognizer(args: argparse.Namespace) -> "Recognizer":
+def _recognizer(args: argparse.Namespace) -> Recognizer:
     # Numba's many objects all stay in use, and searching them for garbage takes a tenth of a short run.
     gc.disable()
     atexit.register(gc.freeze)
@@ -174,7 +174,7 @@ def _show(rows: Iterable[Row], args: argparse.Namespace, has_commands: bool) -> 
     return int(unreadable == shown > 0)
 
 
-def _clips(inputs: list[Path], allow_pipes: bool) -> "list[Utterance]":
+def _clips(inputs: list[Path], allow_pipes: bool) -> list[Utterance]:
     from msdasr.corpus.recordings import from_audio_files
     from msdasr.corpus.table import SUFFIXES
 
@@ -192,7 +192,7 @@ def _clips(inputs: list[Path], allow_pipes: bool) -> "list[Utterance]":
     return read_corpus(inputs[0], allow_pipes=allow_pipes)
 
 
-def _by_speaker(recognizer: "Recognizer", clips: "list[Utterance]", mapper: "Workers") -> "dict[str, Recognizer]":
+def _by_speaker(recognizer: Recognizer, clips: list[Utterance], mapper: Workers) -> dict[str, Recognizer]:
     import numpy as np
 
     from msdasr.corpus.loading import try_load
@@ -207,7 +207,7 @@ def _by_speaker(recognizer: "Recognizer", clips: "list[Utterance]", mapper: "Wor
     return dict(zip(speakers, progress(mapper(recognizer.for_speaker, audio), "Speakers", len(speakers)), strict=True))
 
 
-def _of_clip(alternatives: int, recognizer: "Recognizer", clip: "Utterance") -> Row:
+def _of_clip(alternatives: int, recognizer: Recognizer, clip: Utterance) -> Row:
     from msdasr.audio.samples import AudioError
     from msdasr.corpus.loading import load
 
@@ -219,8 +219,8 @@ def _of_clip(alternatives: int, recognizer: "Recognizer", clip: "Utterance") -> 
 
 
 def _split(
-    clip: "Utterance", cut: Callable[[Iterable[Any]], Iterable[Any]], row: Callable[[str, Any], Row]
-) -> "Iterator[partial[Row]]":
+    clip: Utterance, cut: Callable[[Iterable[Any]], Iterable[Any]], row: Callable[[str, Any], Row]
+) -> Iterator[partial[Row]]:
     """A job for each utterance of a recording."""
     from msdasr.audio.samples import AudioError, stream_audio
     from msdasr.corpus.loading import load
@@ -235,7 +235,7 @@ def _split(
         yield partial(_unreadable, clip.id, str(error))
 
 
-def _announcing(listener: "Listener", blocks: Iterable[Any]) -> "Iterator[Heard]":
+def _announcing(listener: Listener, blocks: Iterable[Any]) -> Iterator[Heard]:
     """Say when the wake phrase was heard, since nothing else would show it."""
     awake = listener.awake
     for block in blocks:
@@ -245,11 +245,11 @@ def _announcing(listener: "Listener", blocks: Iterable[Any]) -> "Iterator[Heard]
     yield from listener.finish()
 
 
-def _of_segment(recognize: Recognize, name: str, segment: "Segment") -> Row:
+def _of_segment(recognize: Recognize, name: str, segment: Segment) -> Row:
     return _timed(name, segment.start, segment.end) | asdict(recognize(segment.samples))
 
 
-def _of_heard(name: str, heard: "Heard") -> Row:
+def _of_heard(name: str, heard: Heard) -> Row:
     return _timed(name, heard.start, heard.end) | asdict(heard.result)
 
 

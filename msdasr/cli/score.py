@@ -79,9 +79,7 @@ def run(args: argparse.Namespace) -> None:
     print(*_lines(paths, whole), *(["", as_text(_table(whole, parts, args.cer))] if parts else []), sep="\n")
 
 
-def _groups(
-    references: "dict[str, Transcript]", labelled: "dict[str, Transcript]", column: str
-) -> dict[str, list[str]]:
+def _groups(references: dict[str, Transcript], labelled: dict[str, Transcript], column: str) -> dict[str, list[str]]:
     from msdasr.corpus.scan import natural
 
     if not (columns := {name for key in references.keys() & labelled.keys() for name in labelled[key].labels}):
@@ -106,7 +104,7 @@ def _unmatched(reference: Path, path: Path, missing: list[str], extra: list[str]
     return {"missing": missing, "extra": extra}
 
 
-def _lines(paths: list[Path], whole: "Summary") -> list[str]:
+def _lines(paths: list[Path], whole: Summary) -> list[str]:
     lines = []
     for path, system in zip(paths, whole.systems, strict=True):
         lines.append(
@@ -130,7 +128,7 @@ def _lines(paths: list[Path], whole: "Summary") -> list[str]:
     return lines
 
 
-def _table(whole: "Summary", parts: "dict[str, dict[str, Summary]]", cer: bool) -> "Table":
+def _table(whole: Summary, parts: dict[str, dict[str, Summary]], cer: bool) -> Table:
     from msdasr.reports.document import Table, number, p_value
 
     rates, rows = ["wer", *["cer"] * cer], []

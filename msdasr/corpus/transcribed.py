@@ -63,7 +63,7 @@ def read(folder: Path, files: list[Path], transcripts: Mapping[Path, Path], scan
         )
 
 
-def open_textgrid(path: Path) -> "Textgrid":
+def open_textgrid(path: Path) -> Textgrid:
     from praatio import textgrid
     from praatio.utilities.errors import PraatioException
 
@@ -100,7 +100,7 @@ def _read_tiers(clip: Utterance, path: Path, scan: Scan) -> set[str]:
     return {tier.name for tier in tiers if tiers[1:]}
 
 
-def _chosen(path: Path, tiers: "list[IntervalTier]", scan: Scan) -> "list[IntervalTier]":
+def _chosen(path: Path, tiers: list[IntervalTier], scan: Scan) -> list[IntervalTier]:
     if scan.tiers:
         if named := [tier for tier in tiers if tier.name in scan.tiers]:
             return named

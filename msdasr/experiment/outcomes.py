@@ -56,10 +56,10 @@ def outcomes_of(
 
 
 class Clips(list[Outcome]):
-    def where(self, test: Callable[[Outcome], bool]) -> "Clips":
+    def where(self, test: Callable[[Outcome], bool]) -> Clips:
         return Clips(filter(test, self))
 
-    def by(self, field: str) -> dict[str, "Clips"]:
+    def by(self, field: str) -> dict[str, Clips]:
         groups: dict[str, Clips] = defaultdict(Clips)
         for outcome in self:
             groups[getattr(outcome, field)].append(outcome)
@@ -81,16 +81,16 @@ class Clips(list[Outcome]):
         lower, higher = speaker_interval(counts, (outcome.speaker for outcome in self)) or (low, high)
         return min(low, lower), max(high, higher)
 
-    def among(self, other: "Clips") -> "Clips":
+    def among(self, other: Clips) -> Clips:
         ids = {outcome.utt for outcome in other}
         return self.where(lambda outcome: outcome.utt in ids)
 
-    def against(self, other: "Clips") -> McNemar:
+    def against(self, other: Clips) -> McNemar:
         """On this one's clips, all of which ``other`` must have."""
         theirs = {outcome.utt: outcome.counts for outcome in other}
         return mcnemar((outcome.counts for outcome in self), (theirs[outcome.utt] for outcome in self))
 
-    def p_against(self, other: "Clips") -> float:
+    def p_against(self, other: Clips) -> float:
         """McNemar's on single words, and on sentences that of the matched-pairs test."""
         if all(outcome.counts.words <= 1 for outcome in self):
             return self.against(other).p

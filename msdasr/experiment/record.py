@@ -41,7 +41,7 @@ class Record(msgspec.Struct):
     finished: str = ""
 
     @classmethod
-    def of(cls, setup: Setup, data: tuple[Path, Path] | None) -> "Record":
+    def of(cls, setup: Setup, data: tuple[Path, Path] | None) -> Record:
         settings = _as_json(setup.settings.to_json())
         software = {name: metadata.version(name) for name in _PACKAGES}
         software |= {"python": platform.python_version(), "system": f"{platform.system()} {platform.machine()}"}
@@ -49,7 +49,7 @@ class Record(msgspec.Struct):
         return cls(__version__, setup.settings.seed, places, _fingerprints(setup), settings, software=software)
 
     @classmethod
-    def read(cls, path: Path) -> "Record":
+    def read(cls, path: Path) -> Record:
         """From the file, or from the folder that holds it."""
         path = path / RECORD if path.is_dir() else path
         try:
@@ -64,7 +64,7 @@ class Record(msgspec.Struct):
     def live_settings(self) -> Settings:
         return _settings(self.settings | {"seed": self.seed})
 
-    def check_repeats(self, earlier: "Record") -> None:
+    def check_repeats(self, earlier: Record) -> None:
         """The demo's audio depends on the machine, so there a change is only noted."""
         if changed := [name for name, its in self.fingerprints.items() if its != earlier.fingerprints.get(name)]:
             if self.data:
@@ -75,7 +75,7 @@ class Record(msgspec.Struct):
         if self.version != earlier.version:
             log.warning(f"The run was made with msdasr {earlier.version}, and this is {self.version}.")
 
-    def differences(self, other: "Record") -> dict[str, tuple[object, object]]:
+    def differences(self, other: Record) -> dict[str, tuple[object, object]]:
         ours, theirs = (
             _flat({"version": r.version, **r.settings, "fingerprint": r.fingerprints, "software": r.software})
             for r in (self, other)

@@ -49,7 +49,7 @@ class FrontEnd:
     def adapter(self) -> Adapter | None:
         return None
 
-    def with_adapter(self, adapter: Adapter | None) -> "FrontEnd":
+    def with_adapter(self, adapter: Adapter | None) -> FrontEnd:
         """The same network with that adapter, in place of any other. MFCCs have no network."""
         settings = {field.name: getattr(self, field.name) for field in fields(FrontEnd)}
         return self if self.kind == "mfcc" else _AdaptedFrontEnd(**settings, own=adapter)

@@ -16,7 +16,7 @@ class Projection:
             object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name), np.float32))
 
     @classmethod
-    def deltas(cls, dim: int) -> "Projection":
+    def deltas(cls, dim: int) -> Projection:
         """The frame, its deltas and its accelerations, as Kaldi's ``add-deltas`` gives them."""
         slope = np.arange(-2, 3) / 10
         taps = np.stack([np.eye(9)[4], np.pad(slope, 2), np.convolve(slope, slope)], axis=1)
@@ -25,7 +25,7 @@ class Projection:
     def __call__(self, frames: np.ndarray) -> np.ndarray:
         return splice(frames, self.context) @ self.matrix + self.offset
 
-    def then(self, matrix: np.ndarray, offset: np.ndarray | float = 0.0) -> "Projection":
+    def then(self, matrix: np.ndarray, offset: np.ndarray | float = 0.0) -> Projection:
         """This map, followed by ``x @ matrix + offset``."""
         return Projection(self.context, self.matrix @ matrix, self.offset @ matrix + offset)
 

@@ -28,7 +28,7 @@ class Stored:
         whole = self()
         return [whole[start:end] for start, end in pairwise(self.offsets)]
 
-    def spans(self) -> list["Span"]:
+    def spans(self) -> list[Span]:
         whole = self._mapped()
         return [
             Span(self.path, whole.offset + start * whole.strides[0], (end - start, *whole.shape[1:]), whole.dtype.str)

@@ -23,7 +23,7 @@ class Chain:
     gaps: np.ndarray  # (words + 1,) their states
 
     @classmethod
-    def of(cls, model: AcousticModel, words: Sequence[Word]) -> "Chain":
+    def of(cls, model: AcousticModel, words: Sequence[Word]) -> Chain:
         ways, tree = [min(word, key=len) for word in words], model.tree
         phones = np.array([SILENCE, *(phone for way in ways for phone in way), SILENCE])
         before = STATES * np.cumsum([0, *map(len, ways)])

@@ -20,7 +20,7 @@ class Scatter:
     sums: np.ndarray  # (P, D)
     products: np.ndarray  # (D, D) the sum of x xᵀ
 
-    def __iadd__(self, other: "Scatter") -> "Scatter":
+    def __iadd__(self, other: Scatter) -> Scatter:
         self.counts, self.sums, self.products = (a + b for a, b in zip(self.parts, other.parts, strict=True))
         return self
 
@@ -28,10 +28,10 @@ class Scatter:
     def parts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self.counts, self.sums, self.products
 
-    def times(self, weight: float) -> "Scatter":
+    def times(self, weight: float) -> Scatter:
         return Scatter(*(weight * part.astype(np.float64) for part in self.parts))
 
-    def through(self, matrix: np.ndarray, offset: np.ndarray) -> "Scatter":
+    def through(self, matrix: np.ndarray, offset: np.ndarray) -> Scatter:
         """The statistics of ``x @ matrix + offset``."""
         sums = self.sums @ matrix
         cross = np.outer(sums.sum(axis=0), offset)

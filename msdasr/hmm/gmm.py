@@ -24,7 +24,7 @@ class Gmms:
             object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name), kind))
 
     @classmethod
-    def single(cls, means: np.ndarray, variances: np.ndarray) -> "Gmms":
+    def single(cls, means: np.ndarray, variances: np.ndarray) -> Gmms:
         return cls(np.arange(len(means) + 1), np.ones(len(means)), means, variances)
 
     @property
@@ -51,7 +51,7 @@ class Gmms:
         return self._moments[0]
 
     @cached_property
-    def collapsed(self) -> "Gmms":
+    def collapsed(self) -> Gmms:
         """One Gaussian for each mixture, with its mean and variance."""
         return Gmms.single(*self._moments)
 
@@ -65,7 +65,7 @@ class Gmms:
         offsets = np.concatenate([[0], np.cumsum(sizes)])
         return np.arange(offsets[-1]) + np.repeat(self.offsets[pdfs] - offsets[:-1], sizes), offsets
 
-    def select(self, pdfs: np.ndarray) -> "Gmms":
+    def select(self, pdfs: np.ndarray) -> Gmms:
         rows, offsets = self.rows(pdfs)
         return Gmms(offsets, self.weights[rows], self.means[rows], self.variances[rows])
 

@@ -36,7 +36,7 @@ class AcousticModel:
         }
 
     @classmethod
-    def from_arrays(cls, phones: PhoneSet, arrays: dict[str, np.ndarray]) -> "AcousticModel":
+    def from_arrays(cls, phones: PhoneSet, arrays: dict[str, np.ndarray]) -> AcousticModel:
         tree = Tree(arrays["roots"], arrays["nodes"], arrays["questions"])
         gmms = Gmms(arrays["offsets"], arrays["weights"], arrays["means"], arrays["variances"])
         return cls(phones, tree, gmms, arrays["self_loops"])

@@ -37,7 +37,7 @@ class Shard:
     graphs: Sequence[PhoneGraph]
 
     @classmethod
-    def of(cls, clips: Sequence[np.ndarray], graphs: Sequence[PhoneGraph]) -> "Shard":
+    def of(cls, clips: Sequence[np.ndarray], graphs: Sequence[PhoneGraph]) -> Shard:
         """A shard in memory."""
         return cls(partial(np.asarray, np.concatenate(clips)), np.cumsum([0, *map(len, clips)]), graphs)
 

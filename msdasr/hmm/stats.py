@@ -34,7 +34,7 @@ class Stats:
     def squares(self) -> np.ndarray:
         return self.moments[:, 1 + self.dim :]
 
-    def __iadd__(self, other: "Stats") -> "Stats":
+    def __iadd__(self, other: Stats) -> Stats:
         self.moments += other.moments
         self.log_likelihood += other.log_likelihood
         return self
@@ -44,7 +44,7 @@ class Stats:
         means = self.sums / counts
         return means, np.maximum(self.squares / counts - means**2, 0.0)
 
-    def pooled(self) -> "Stats":
+    def pooled(self) -> Stats:
         return Stats(self.moments.sum(axis=0, keepdims=True))
 
 

@@ -23,7 +23,7 @@ class Tree:
     questions: np.ndarray  # (Q, phones) bool
 
     @classmethod
-    def monophone(cls, num_phones: int) -> "Tree":
+    def monophone(cls, num_phones: int) -> Tree:
         units = np.arange(num_phones * STATES)
         roots = (base_of(units // STATES) * STATES + units % STATES).astype(np.int32)
         nodes = np.zeros((roots.max() + 1, 4), np.int32)

@@ -14,13 +14,13 @@ PDF_CLASS = -1  # the other keys are the LEFT, CENTRE and RIGHT of our own tree
 class SplitMap(NamedTuple):
     key: int
     values: frozenset[int]
-    yes: "EventMap"
-    no: "EventMap"
+    yes: EventMap
+    no: EventMap
 
 
 class TableMap(NamedTuple):
     key: int
-    entries: "tuple[EventMap, ...]"  # by value
+    entries: tuple[EventMap, ...]  # by value
 
 
 EventMap: TypeAlias = SplitMap | TableMap | int | None  # a leaf is its pdf

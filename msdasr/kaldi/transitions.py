@@ -45,7 +45,7 @@ class Topology:
         out.put("</Topology>")
 
     @classmethod
-    def read(cls, source: Reader) -> "Topology":
+    def read(cls, source: Reader) -> Topology:
         source.expect("<Topology>")
         phones, entries, count = source.integers(), source.integers(), source.integer()
         if count < 0:
@@ -101,7 +101,7 @@ class Transitions:
         out.put("<LogProbs>", self.log_probabilities, "</LogProbs>", "</TransitionModel>")
 
     @classmethod
-    def read(cls, source: Reader) -> "Transitions":
+    def read(cls, source: Reader) -> Transitions:
         source.expect("<TransitionModel>")
         topology = Topology.read(source)
         source.expect("<Triples>")

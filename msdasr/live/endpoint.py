@@ -46,7 +46,7 @@ class Segment:
     def end(self) -> float:
         return self.start + len(self.samples) / RATE
 
-    def after(self, seconds: float) -> "Segment":
+    def after(self, seconds: float) -> Segment:
         """From that time of the stream on."""
         first = max(0, round((seconds - self.start) * RATE))
         bursts = tuple((max(start, seconds), end) for start, end in self.bursts if end > seconds)

@@ -16,7 +16,7 @@ STALL_SECONDS = 5
 _ELSE = "'msdasr serve' listens through a browser instead."
 
 
-def microphone(device: str | None = None) -> Generator[np.ndarray, None, None]:
+def microphone(device: str | None = None) -> Generator[np.ndarray]:
     """Blocks of 16 kHz samples without end. ``device`` is a number or part of a name (default: the system's)."""
     try:
         import sounddevice

@@ -177,7 +177,7 @@ class Folder:
         bases = sorted(self.path.glob(f"base-{'[0-9a-f]' * 16}"), key=lambda path: path.stat().st_mtime)
         try:
             manifest = decode((self.path / SPARE).read_bytes(), str(self.path / SPARE))
-        except (DamagedError, OSError):
+        except DamagedError, OSError:
             if not bases:
                 raise damage from None
             manifest = Manifest(printable(self.path.name), model="unknown", voice=new_id())
@@ -207,7 +207,7 @@ def _described(path: Path) -> Recording:
         with soundfile.SoundFile(io.BytesIO(path.read_bytes())) as file:
             title, date, task = map(printable, (file.title, file.date, file.genre))
             return Recording(path.stem, title, "", round(file.frames / RATE, 2), date, task=task)
-    except (soundfile.SoundFileError, OSError):
+    except soundfile.SoundFileError, OSError:
         return Recording(path.stem, "", "", 0.0)
 
 

@@ -61,7 +61,7 @@ class Items:
     def ids(self) -> list[str]:
         return [*(p.id for p in self.phrases), *(r.id for r in self.recordings), *(c.id for c in self.commands)]
 
-    def less(self, others: "Items") -> "Items":
+    def less(self, others: Items) -> Items:
         ids = set(others.ids)
         return Items(
             tuple(p for p in self.phrases if p.id not in ids),
@@ -98,7 +98,7 @@ class Tuning:
     labels: dict[str, str]  # by recording's id
     held_out: tuple[str, ...]  # those of them that only checked it
 
-    def fits(self, manifest: "Manifest") -> bool:
+    def fits(self, manifest: Manifest) -> bool:
         """Whether all of those recordings still teach what they did."""
         return self.labels == {item.id: item.label for item in manifest.teaching if item.id in self.labels}
 

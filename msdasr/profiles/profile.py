@@ -64,12 +64,12 @@ class Profile:
     @classmethod
     def create(
         cls, folder: Place, *, model: Place | None = None, name: str | None = None, exist_ok: bool = False
-    ) -> "Profile":
+    ) -> Profile:
         """Make an empty profile, which only its owner can read, in a new or empty folder."""
         return cls(creation.create(folder, model, name, exist_ok))
 
     @classmethod
-    def from_export(cls, path: Place | IO[bytes], folder: Place, *, model: Place | None = None) -> "Profile":
+    def from_export(cls, path: Place | IO[bytes], folder: Place, *, model: Place | None = None) -> Profile:
         """Make a profile from what `export` wrote, by learning its recordings on ``model``. It is made under a hidden
         name, so a failure or a kill leaves no part of it in ``folder``."""
         left_out = creation.from_export(path, folder, model)

@@ -210,7 +210,7 @@ class Voice:
         if (held := self._tuned) is None or held[0] != manifest.adapter:
             try:
                 adapter = Adapter.load(self._path(manifest.adapter, "adapter"))
-            except (MsdasrError, OSError):
+            except MsdasrError, OSError:
                 return None
             held = self._tuned = manifest.adapter, self.base.with_adapter(adapter)
         return held[1]

@@ -27,7 +27,7 @@ class Calibration:
         *weights, bias = self.weights
         return chance(evidence[..., : len(weights)] @ weights + bias)
 
-    def with_caution(self, caution: float) -> "Calibration":
+    def with_caution(self, caution: float) -> Calibration:
         """The threshold is raised by so many log-odds."""
         return replace(self, threshold=float(chance(log_odds(self.threshold) + caution))) if caution else self
 

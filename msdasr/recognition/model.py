@@ -30,9 +30,7 @@ class Model:
     trained_with: Mapping[str, Any] = field(default_factory=dict)  # the settings, as a record
 
     @classmethod
-    def of(
-        cls, settings: Settings, lexicon: Lexicon, trained: Iterable[Scorer], rivals: tuple[str, ...] = ()
-    ) -> "Model":
+    def of(cls, settings: Settings, lexicon: Lexicon, trained: Iterable[Scorer], rivals: tuple[str, ...] = ()) -> Model:
         """With the scorers that ``settings`` lists: those that were ``trained``, and the others as they are created."""
         named = {scorer.entry.name: scorer for scorer in trained}
         for entry, own in settings.listed.items():
@@ -64,7 +62,7 @@ class Model:
     def adapter(self) -> Adapter | None:
         return self.adapters.get(self.network)
 
-    def with_adapter(self, adapter: Adapter | None, network: str = "") -> "Model":
+    def with_adapter(self, adapter: Adapter | None, network: str = "") -> Model:
         """Its scorers take the frames of the network as tuned. Enroll afterwards, so that the HMM is in step."""
         network = network or self.network
         scorers = (
@@ -73,13 +71,13 @@ class Model:
         )
         return replace(self, scorers=tuple(scorers))
 
-    def with_caution(self, caution: float) -> "Model":
+    def with_caution(self, caution: float) -> Model:
         return replace(self, calibration=self.calibration.with_caution(caution))
 
     def scorer(self, name: str) -> Scorer:
         return next(scorer for scorer in self.scorers if scorer.entry.name == name)
 
-    def configured(self, settings: Settings) -> "Model":
+    def configured(self, settings: Settings) -> Model:
         """Those of its scorers that ``settings`` lists, adapting and decoding as it says."""
         named = {scorer.entry.name: scorer for scorer in self.scorers}
         listed = [named[entry.name].configured(entry, own) for entry, own in settings.listed.items()]
@@ -119,7 +117,7 @@ class Model:
         save_bundle(path, "model", formats.VERSION, arrays, info)
 
     @classmethod
-    def load(cls, path: Path) -> "Model":
+    def load(cls, path: Path) -> Model:
         arrays, found = load_bundle(path, "model", formats.VERSION)
         arrays, info = (
             (arrays, cast(formats.StoredModel, found)) if "scorers" in found else formats.from_version_1(arrays, found)

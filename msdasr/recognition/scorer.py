@@ -44,7 +44,7 @@ class Matcher(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Adaptation:
-    scorer: "Scorer"
+    scorer: Scorer
     suspects: Mapping[str, str] = field(default_factory=dict)  # take id: why it looks wrong
     unexplained: Sequence[Take] = ()  # takes that sound more like another text than their own
     form: Form = "none"  # of the MLLR transform
@@ -71,7 +71,7 @@ class Scorer(ABC):
         return clip.frames[self.front_end.name]
 
     @abstractmethod
-    def matcher(self, model: "Model", texts: Sequence[str]) -> Matcher: ...
+    def matcher(self, model: Model, texts: Sequence[str]) -> Matcher: ...
 
     def misfit(self, features: Features, text: str, score: float | None) -> float:
         """For a confidence: how far the best text's score lies under the best possible, whatever the text's length.
@@ -85,7 +85,7 @@ class Scorer(ABC):
     def hears_speech(self, clip: Clip) -> bool:
         return True
 
-    def adapt(self, model: "Model", takes: Sequence[Take], earlier: Mapping[str, Adaptation]) -> Adaptation:
+    def adapt(self, model: Model, takes: Sequence[Take], earlier: Mapping[str, Adaptation]) -> Adaptation:
         """Every take holds speech. ``earlier`` has what the scorers before this one made of them, by name."""
         return Adaptation(self)
 

@@ -37,7 +37,7 @@ class SequenceDecoder:
         self._canonical = model.hmm.canonical and replace(model.hmm.acoustic, gmms=model.hmm.canonical)
 
     @classmethod
-    def from_loop(cls, model: Model, phrases: Sequence[str]) -> "SequenceDecoder":
+    def from_loop(cls, model: Model, phrases: Sequence[str]) -> SequenceDecoder:
         """Any sequence of the normalized phrases, all equally likely."""
         words = model.pronounce(word for phrase in phrases for word in phrase.split())
         decoding = model.hmm.decoding
@@ -46,11 +46,11 @@ class SequenceDecoder:
         return cls(model, phrase_loop(spoken, cost, model.hmm.disfluency), phrases)
 
     @classmethod
-    def from_arpa(cls, model: Model, path: Path) -> "SequenceDecoder":
+    def from_arpa(cls, model: Model, path: Path) -> SequenceDecoder:
         return cls.from_ngrams(model, read_arpa(Path(path)))
 
     @classmethod
-    def from_ngrams(cls, model: Model, ngrams: Ngrams) -> "SequenceDecoder":
+    def from_ngrams(cls, model: Model, ngrams: Ngrams) -> SequenceDecoder:
         """Marks such as ``<unk>`` and ``[noise]`` have no sound, so they are never recognized."""
         texts = ["" if word[0] + word[-1] == "<>" else normalize(word) for word in ngrams.words]
         compounds = [text.replace(" ", "-") for text in texts]  # new_york is one word to the language model

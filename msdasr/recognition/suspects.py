@@ -29,7 +29,7 @@ class Standing(NamedTuple):
 
 
 def standings(
-    model: "Model", acoustic: AcousticModel, beam: float, texts: Sequence[str], clips: Sequence[np.ndarray]
+    model: Model, acoustic: AcousticModel, beam: float, texts: Sequence[str], clips: Sequence[np.ndarray]
 ) -> list[Standing]:
     """``clips`` are projected frames. One Gaussian a state tells a wrong text from a right one well enough."""
     found, coarse = [], replace(acoustic, gmms=acoustic.gmms.collapsed)

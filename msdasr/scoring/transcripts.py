@@ -93,7 +93,7 @@ def _json_lines(path: Path, lines: list[tuple[int, str]], problems: list[Problem
         try:
             row = json.loads(line)
             yield str(row["id"]), Transcript(row["text"].strip()), f"{path}:{number}"
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             problems.append(Problem(f"{path}:{number}", "is no JSON object with an id and a text. Write one a line."))
 
 

@@ -63,7 +63,7 @@ def parts_of(command: Command) -> list[Part] | None:
             elif text := re.sub(r"\\(.)", r"\1", optional or words).strip():
                 parts.append(Part(kind="optional" if optional else "words", words=text))
         return parts if command_of(parts, command.intent) == replace(command, id="") else None
-    except (KeyError, ValueError, MsdasrError):
+    except KeyError, ValueError, MsdasrError:
         return None
 
 

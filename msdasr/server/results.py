@@ -28,7 +28,7 @@ class ResultView(BaseModel):
     alternatives: list[AlternativeView]
 
     @classmethod
-    def of(cls, result: Result, manifest: Manifest) -> "ResultView":
+    def of(cls, result: Result, manifest: Manifest) -> ResultView:
         return cls(
             text=result.text,
             status=result.status,
@@ -56,7 +56,7 @@ class DictationView(BaseModel):
     words: list[WordView]
 
     @classmethod
-    def of(cls, result: Result, alternatives: int) -> "DictationView":
+    def of(cls, result: Result, alternatives: int) -> DictationView:
         words = [WordView(text=word.text, doubtful=word.doubtful, alternatives=[]) for word in result.words]
         own, others = [normalize(word.text) for word in words], [other.text for other in result.alternatives[1:]]
         for other in map(str.split, others):

@@ -84,7 +84,7 @@ class Named(BaseModel):
     recordings: int
 
     @classmethod
-    def of(cls, key: str, manifest: Manifest) -> "Named":
+    def of(cls, key: str, manifest: Manifest) -> Named:
         counts = {
             "phrases": len(manifest.phrases),
             "commands": len(manifest.commands),
@@ -117,7 +117,7 @@ class LineView(BaseModel):
     same_as: list[str]
 
     @classmethod
-    def of(cls, line: Line, read: Reader, same_as: Iterable[str] = ()) -> "LineView":
+    def of(cls, line: Line, read: Reader, same_as: Iterable[str] = ()) -> LineView:
         phrase = line.phrase
         return cls(
             line=line.number,
@@ -147,7 +147,7 @@ class ChangeView(BaseModel):
     edited: list[str]
 
     @classmethod
-    def of(cls, change: Change) -> "ChangeView":
+    def of(cls, change: Change) -> ChangeView:
         added, edited = change.added, change.after.less(change.added)
         return cls(
             id=change.id,
@@ -178,7 +178,7 @@ class RecordingView(BaseModel):
     damaged: str | None
 
     @classmethod
-    def of(cls, item: Recording, manifest: Manifest, profile: Profile) -> "RecordingView":
+    def of(cls, item: Recording, manifest: Manifest, profile: Profile) -> RecordingView:
         return cls(
             id=item.id,
             text=item.shown,
@@ -224,7 +224,7 @@ class ProfileView(BaseModel):
     @classmethod
     def of(
         cls, served: Served, change: Change | None = None, left_out: Iterable[Line] = (), *, latest: int | None = None
-    ) -> "ProfileView":
+    ) -> ProfileView:
         profile = served.profile
         learning, manifest, notes = not profile.voice.is_learned, profile.manifest, profile.notes
         try:
@@ -274,7 +274,7 @@ class Prompt(BaseModel):
     phrase: str | None
 
     @classmethod
-    def of(cls, phrase: Phrase) -> "Prompt":
+    def of(cls, phrase: Phrase) -> Prompt:
         return cls(text=phrase.text, say=(*phrase.said, phrase.text)[0], phrase=phrase.id or None)
 
 
@@ -293,7 +293,7 @@ class ReviewView(BaseModel):
     advice: str
 
     @classmethod
-    def of(cls, review: Review, manifest: Manifest) -> "ReviewView":
+    def of(cls, review: Review, manifest: Manifest) -> ReviewView:
         latest = {item.shown: item.id for item in manifest.teaching}  # a newer take answers a suspect one
         suspect = {item.shown: why for item, why in review.suspects if latest.get(item.shown) == item.id}
         retakes = [

@@ -30,7 +30,7 @@ class ModelSet:
         """The model for a voice that nothing is known of."""
         return self.severity.get(UNIVERSAL, self.baseline)
 
-    def with_adapter(self, adapter: Adapter | None) -> "ModelSet":
+    def with_adapter(self, adapter: Adapter | None) -> ModelSet:
         severity = {name: model.with_adapter(adapter) for name, model in self.severity.items()}
         return replace(self, baseline=self.baseline.with_adapter(adapter), severity=severity)
 
@@ -51,7 +51,7 @@ class ModelSet:
             )
 
     @classmethod
-    def load(cls, folder: Path) -> "ModelSet":
+    def load(cls, folder: Path) -> ModelSet:
         if not (folder / "baseline.msdasr").exists():
             raise MsdasrError(
                 f"{folder} holds no baseline.msdasr. Give a model file, or an experiment's models folder."

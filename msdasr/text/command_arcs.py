@@ -79,7 +79,7 @@ class Compiler:
         except RecursionError as error:
             raise MsdasrError("A template has too many brackets inside each other. Write it more simply.") from error
 
-    def _follow(self, expression: "Expression", ends: _Ends) -> _Ends:
+    def _follow(self, expression: Expression, ends: _Ends) -> _Ends:
         from hassil import expression as kinds
 
         self._work += 1 + len(ends)
@@ -112,12 +112,12 @@ class Compiler:
             ends = _then(self._spaced(ends) if at or text[0].isspace() else ends, word)
         return self._spaced(ends) if text[-1:].isspace() else ends
 
-    def _chosen(self, branch: "Expression", ends: _Ends) -> _Ends:
+    def _chosen(self, branch: Expression, ends: _Ends) -> _Ends:
         if self._optional or self._in_list:
             return ends
         return _then(ends, self._choices.setdefault(id(branch), (Choice(len(self._choices)), branch))[0])
 
-    def _permutation(self, items: "list[Expression]", ends: _Ends) -> _Ends:
+    def _permutation(self, items: list[Expression], ends: _Ends) -> _Ends:
         """A state for each set of items that has been said, and not for each order."""
         if len(items) > MAX_PERMUTED:
             raise MsdasrError(f"A permutation has {len(items)} parts, and the limit is {MAX_PERMUTED}. Fix some.")
@@ -127,7 +127,7 @@ class Compiler:
             after.append(self._spaced([end for item, before in last for end in self._follow(item, before)]))
         return after[-1]
 
-    def _list(self, reference: "ListReference", ends: _Ends) -> _Ends:
+    def _list(self, reference: ListReference, ends: _Ends) -> _Ends:
         slot, before, after = "" if reference.is_capture else reference.slot_name, _then(ends, Opens()), []
         self._in_list += 1
         for said, value in _values(self._command, reference.list_name):
@@ -168,7 +168,7 @@ def too_large(limit: str) -> MsdasrError:
     )
 
 
-def _values(command: Command, name: str) -> "list[tuple[Expression, Any]]":
+def _values(command: Command, name: str) -> list[tuple[Expression, Any]]:
     """How each is written, and what it gives its slot."""
     from hassil.expression import TextChunk
     from hassil.intents import RangeSlotList, TextSlotList

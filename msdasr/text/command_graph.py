@@ -38,7 +38,7 @@ class Sentence:
     template: int
     choices: frozenset[Choice | Closes]  # those that change what it means
 
-    def means(self, other: "Sentence") -> bool:
+    def means(self, other: Sentence) -> bool:
         """Whether the two differ only in words that change nothing, so that they are no rivals."""
         if (self.intent, self.slots) != (other.intent, other.slots):
             return False

@@ -114,7 +114,7 @@ def checked(command: Command) -> tuple[Command, list[str]]:
 
 
 @lru_cache(1 << 12)
-def template(text: str) -> "Expression":
+def template(text: str) -> Expression:
     from hassil.parse_expression import parse_sentence
     from hassil.parser import ParseError
 
@@ -127,7 +127,7 @@ def template(text: str) -> "Expression":
         raise MsdasrError(f"'{printable(text)[:80]}' is not a template. {remedy}") from error
 
 
-def slot_list(command: Command, name: str) -> "SlotList":
+def slot_list(command: Command, name: str) -> SlotList:
     """One that the command defines, or a range that is written in place of a name, as ``1..10``."""
     from hassil.expression import INLINE_RANGE_PATTERN
     from hassil.intents import Intents, WildcardSlotList
@@ -159,7 +159,7 @@ class _Names:
     def __init__(self, command: Command) -> None:
         self._command, self.done = command, set[str]()
 
-    def visit(self, expression: "Expression", within: tuple[str, ...] = ()) -> None:
+    def visit(self, expression: Expression, within: tuple[str, ...] = ()) -> None:
         from hassil.expression import Group, ListReference, RuleReference
 
         if isinstance(expression, Group):
@@ -181,7 +181,7 @@ class _Names:
                 self.visit(body, (*within, name))
             self.done.add(name)
 
-    def _bodies(self, name: str) -> "list[Expression]":
+    def _bodies(self, name: str) -> list[Expression]:
         if name[0] == "{":
             return [value.text_in for value in getattr(slot_list(self._command, name[1:-1]), "values", ())]
         if name[1:-1] not in self._command.expansion_rules:
@@ -208,7 +208,7 @@ def _loaded(text: str, name: str) -> Any:
         raise InputError(Problem(where, f"is not YAML ({printable(str(cause))[:100]}). {remedy}")) from error
 
 
-def _settled(node: "yaml.Node", name: str, words: bool = False) -> "Iterator[yaml.Node]":
+def _settled(node: yaml.Node, name: str, words: bool = False) -> Iterator[yaml.Node]:
     """Every node, once it is settled whether that is text. A key that comes twice would hide its first value."""
     yield node
     if isinstance(node.value, str):

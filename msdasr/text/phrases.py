@@ -25,7 +25,7 @@ class Phrase:
     said: tuple[str, ...] = ()  # its user's ways to say it; without any, it is said as it is written
     id: str = ""  # in a profile; it outlasts changes to the other two
 
-    def tidy(self) -> "Phrase":
+    def tidy(self) -> Phrase:
         said = dict.fromkeys(filter(None, map(_tidy, [self.said] if isinstance(self.said, str) else self.said)))
         return Phrase(_tidy(self.text), tuple(said), self.id)
 

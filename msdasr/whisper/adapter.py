@@ -26,7 +26,7 @@ class Adapter:
     arrays: Mapping[str, np.ndarray]
 
     @classmethod
-    def load(cls, path: Path) -> "Adapter":
+    def load(cls, path: Path) -> Adapter:
         return cls(load_bundle(path, _KIND, _VERSION)[0])
 
     def save(self, path: Path) -> None:
@@ -39,7 +39,7 @@ class Adapter:
             digest.update(name.encode() + self.arrays[name].tobytes())
         return digest.hexdigest()[:16]
 
-    def __add__(self, other: "Adapter") -> "Adapter":
+    def __add__(self, other: Adapter) -> Adapter:
         """Both changes at once. The ranks add up."""
         both = {
             name: np.concatenate([self.arrays[name], other.arrays[name]], 2 if name.endswith(".down") else 1)
@@ -47,7 +47,7 @@ class Adapter:
         }
         return Adapter({**self.arrays, **other.arrays, **both})
 
-    def scaled(self, share: float) -> "Adapter":
+    def scaled(self, share: float) -> Adapter:
         """That share of the change (Wortsman et al. 2022)."""
         return Adapter({name: a * share if name.endswith(".up") else a for name, a in self.arrays.items()})
 

@@ -34,7 +34,7 @@ class Decoder:
         self._listener = _open_listener(name, threads)
         self.step = Session(converted(name, "decoder", lambda graph: graph.trace_decoder()), threads, [])
 
-    def listen(self, frames: np.ndarray, adapter: Adapter | None = None) -> "Heard":
+    def listen(self, frames: np.ndarray, adapter: Adapter | None = None) -> Heard:
         """``frames`` end with the encoder's last layer, and were made with the same adapter."""
         if len(frames) > MAX_FRAMES:
             raise MsdasrError(f"Whisper hears at most {MAX_FRAMES * HOP // RATE} s at once. Cut the clip at a pause.")
@@ -77,7 +77,7 @@ class Heard:
         """The best texts of `beam_search`. One whose text is empty says that nothing was said."""
         return beam_search(self._tree, self._tokens, self._seconds, beam=beam, margin=margin, **options)
 
-    def _score(self, tree: "TokenTree", forms: Sequence[Prefix]) -> dict[Prefix, float]:
+    def _score(self, tree: TokenTree, forms: Sequence[Prefix]) -> dict[Prefix, float]:
         tokens = self._tokens
         prefixes = sorted({form[:length] for form in forms for length in range(len(form) + 1)})
         after = dict(zip(prefixes, tree(prefixes), strict=True))

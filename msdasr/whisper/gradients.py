@@ -30,7 +30,7 @@ class Frozen(NamedTuple):
     scale: Array
 
     @classmethod
-    def of(cls, matrix: np.ndarray, backward: bool) -> "Frozen":
+    def of(cls, matrix: np.ndarray, backward: bool) -> Frozen:
         integers, scale = Rounded.of(matrix)
         return cls(integers, integers.T if backward else None, scale)
 
@@ -96,7 +96,7 @@ class Network:
     start: dict[str, dict[str, Array]]  # each side's `Adapter.factors`
 
     @classmethod
-    def load(cls, name: str, memories: Mapping[str, np.ndarray], start: Adapter | None, tuned_layers: int) -> "Network":
+    def load(cls, name: str, memories: Mapping[str, np.ndarray], start: Adapter | None, tuned_layers: int) -> Network:
         """Only the encoder's top ``tuned_layers`` will have a gradient."""
         checkpoint = Checkpoint.open(name)
         config, given = checkpoint.config, {**memories, **memory.empty(checkpoint.config, "decoder", "self_attn")}

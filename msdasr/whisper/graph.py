@@ -18,22 +18,22 @@ _GIVEN = (".down", ".up", ".keys", ".values", ".counts")  # adapters, memories a
 
 @dataclass(frozen=True)
 class Tensor:
-    graph: "Graph"
+    graph: Graph
     name: str
 
-    def __add__(self, other: Any) -> "Tensor":
+    def __add__(self, other: Any) -> Tensor:
         return self.graph.op("Add", self, other)
 
-    def __mul__(self, other: Any) -> "Tensor":
+    def __mul__(self, other: Any) -> Tensor:
         return self.graph.op("Mul", self, other)
 
-    def __matmul__(self, other: Any) -> "Tensor":
+    def __matmul__(self, other: Any) -> Tensor:
         return self.graph.op("MatMul", self, other)
 
-    def reshape(self, *shape: int) -> "Tensor":
+    def reshape(self, *shape: int) -> Tensor:
         return self.graph.op("Reshape", self, shape)
 
-    def transpose(self, *axes: int) -> "Tensor":
+    def transpose(self, *axes: int) -> Tensor:
         return self.graph.op("Transpose", self, perm=axes)
 
 

@@ -28,7 +28,7 @@ class Rounded(NamedTuple):
     scale: Array  # (outputs,)
 
     @classmethod
-    def of(cls, matrix: np.ndarray) -> "Rounded":
+    def of(cls, matrix: np.ndarray) -> Rounded:
         scale = np.abs(matrix).max(axis=0) / 127 + np.float32(1e-12)
         return cls(np.rint(matrix / scale).astype(np.int8), scale)
 
@@ -62,7 +62,7 @@ class Block:
     def part(self, kind: type[B], name: str) -> B:
         return kind(self.ops, self.config, self.values, f"{self.prefix}{name}.")
 
-    def layers(self, layer: Callable[..., tuple[Array, Any]], kind: type["Block"], x: Array, *masks: Array) -> Any:
+    def layers(self, layer: Callable[..., tuple[Array, Any]], kind: type[Block], x: Array, *masks: Array) -> Any:
         return self.ops.stack(
             lambda x, values: layer(kind(self.ops, self.config, values), x, *masks), x, self["layers"]
         )

@@ -25,7 +25,7 @@ class Vocabulary(NamedTuple):
     comma: int
 
     @classmethod
-    def of(cls, tokens: Tokens) -> "Vocabulary":
+    def of(cls, tokens: Tokens) -> Vocabulary:
         return cls(tokens.end + 1, tokens.comma)
 
 

@@ -54,7 +54,7 @@ def runtime() -> Any:
     return onnxruntime
 
 
-def converted(name: str, what: str, trace: Callable[["Graph"], None], *, integers: bool = True) -> Path:
+def converted(name: str, what: str, trace: Callable[[Graph], None], *, integers: bool = True) -> Path:
     """The graph that ``trace`` writes from this network's weights."""
 
     def convert(folder: Path) -> None:

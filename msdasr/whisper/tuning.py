@@ -86,7 +86,7 @@ def tune(
     rows = _epochs([example for place, example in examples.items() if place not in held], epochs, frames, tokens, rng)
     network = load_network(name, start, LAYERS)
 
-    def losses(factors: "Factors") -> np.ndarray:
+    def losses(factors: Factors) -> np.ndarray:
         packed = (pack([examples[place] for place in places], _SIZES, tokens) for places in checks)
         return np.array([example_losses(network, factors, some, Vocabulary.of(tokens)).sum() for some in packed])
 
@@ -104,7 +104,7 @@ def tune(
     return Tuned(adapter, accepted, tuple(held), float(before.sum() / count), float(after.sum() / count))
 
 
-def load_network(name: str, start: Adapter | None, tuned_layers: int) -> "Network":
+def load_network(name: str, start: Adapter | None, tuned_layers: int) -> Network:
     from msdasr.whisper.gradients import Network
 
     memories = encoder_memory(name, read_config(name)["encoder_layers"]) | decoder_memory(name)

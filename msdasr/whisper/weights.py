@@ -50,7 +50,7 @@ class Checkpoint:
     places: dict[str, tuple[Path, str]]  # by a tensor's name without "model.": its file, and its name there
 
     @classmethod
-    def open(cls, name: str) -> "Checkpoint":
+    def open(cls, name: str) -> Checkpoint:
         config, whole = read_config(name), source_file(name, "model.safetensors")
         places: dict[str, tuple[Path, str]] = {}
         try:

@@ -31,24 +31,24 @@ class DecoderScorer(Scorer):
             raise MsdasrError(f"[scorers.{entry.name}] needs the encoder's front end, with its last layer last.")
         return cls(entry, front_end)
 
-    def features(self, clip: Clip) -> "Heard | None":
+    def features(self, clip: Clip) -> Heard | None:
         """It has no opinion on a clip that is longer than Whisper's window."""
         return self.listen(clip) if len(clip.frames[self.front_end.name]) <= MAX_FRAMES else None
 
-    def listen(self, clip: Clip) -> "Heard":
+    def listen(self, clip: Clip) -> Heard:
         """To as much of the clip as Whisper's window holds."""
         from msdasr.whisper.decoder import load_decoder
 
         frames = clip.frames[self.front_end.name][:MAX_FRAMES]
         return load_decoder(self.front_end.encoder).listen(frames, self.front_end.adapter)
 
-    def matcher(self, model: "Model", texts: Sequence[str]) -> "DecoderMatcher":
+    def matcher(self, model: Model, texts: Sequence[str]) -> DecoderMatcher:
         return DecoderMatcher(texts)
 
-    def misfit(self, features: "Heard | None", text: str, score: float | None) -> float:
+    def misfit(self, features: Heard | None, text: str, score: float | None) -> float:
         return 0.0 if score is None else math.log(0.2 - min(score, 0) / len(text.replace(" ", "")))
 
-    def propose(self, features: "Heard | None") -> list[str]:
+    def propose(self, features: Heard | None) -> list[str]:
         found = features.search(beam=RIVALS, margin=RIVAL_MARGIN, one_sentence=True) if features else []
         return [hypothesis.text for hypothesis in found]
 
@@ -60,7 +60,7 @@ class DecoderScorer(Scorer):
 class DecoderMatcher:
     texts: Sequence[str]
 
-    def score(self, features: "Heard | None", asked: Sequence[int]) -> list[Match]:
+    def score(self, features: Heard | None, asked: Sequence[int]) -> list[Match]:
         return [*map(Match, features.score([self.texts[text] for text in asked]).tolist(), asked)] if features else []
 
 

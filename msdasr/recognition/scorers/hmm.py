@@ -84,7 +84,7 @@ class HmmScorer(Scorer):
     def features(self, clip: Clip) -> np.ndarray:
         return self.projection(self.corrected(clip))
 
-    def matcher(self, model: "Model", texts: Sequence[str]) -> "HmmMatcher":
+    def matcher(self, model: Model, texts: Sequence[str]) -> HmmMatcher:
         return HmmMatcher(self, model, texts)
 
     def ceiling(self, features: np.ndarray) -> tuple[np.ndarray, int]:
@@ -97,7 +97,7 @@ class HmmScorer(Scorer):
         ceiling, speech_frames = self.ceiling(features)
         return log_gap(np.inf if score is None else float(ceiling.sum()) - score, speech_frames)
 
-    def adapt(self, model: "Model", takes: Sequence[Take], earlier: Mapping[str, Adaptation]) -> Adaptation:
+    def adapt(self, model: Model, takes: Sequence[Take], earlier: Mapping[str, Adaptation]) -> Adaptation:
         words = model.spell_out(take.text for take in takes)
         grammars = {text: transcript(spoken, Disfluency(self.disfluency.pause)) for text, spoken in words.items()}
         suspects, usable, clips, alignments = {}, [], [], []
@@ -166,7 +166,7 @@ class HmmScorer(Scorer):
 class HmmMatcher:
     """Graphs are built when they are first needed, so a scorer that only rescores never builds the whole list's."""
 
-    def __init__(self, hmm: HmmScorer, model: "Model", texts: Sequence[str]) -> None:
+    def __init__(self, hmm: HmmScorer, model: Model, texts: Sequence[str]) -> None:
         self._hmm, self._model, self._texts = hmm, model, texts
         self._words: dict[str, list[Word]] = {}
         self._alone = lru_cache(1000)(self._text_graph)

@@ -86,10 +86,10 @@ class TemplateScorer(Scorer):
             raise MsdasrError(f"The templates of [scorers.{entry.name}] need the stream of an HMM, such as 'hmm'.")
         return super().create(entry, settings)
 
-    def matcher(self, model: "Model", texts: Sequence[str]) -> "TemplateMatcher":
+    def matcher(self, model: Model, texts: Sequence[str]) -> TemplateMatcher:
         return TemplateMatcher(cast(HmmScorer, model.scorer(self.entry.stream)), self.templates, texts)
 
-    def adapt(self, model: "Model", takes: Sequence[Take], earlier: Mapping[str, Adaptation]) -> Adaptation:
+    def adapt(self, model: Model, takes: Sequence[Take], earlier: Mapping[str, Adaptation]) -> Adaptation:
         """Only a take that its spelling does not explain needs to be kept as a recording."""
         adapted = earlier[self.entry.stream]
         hmm, by_text = cast(HmmScorer, adapted.scorer), defaultdict(list)
