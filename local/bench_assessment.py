@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import parselmouth
@@ -33,12 +32,11 @@ from msdasr.corpus.loading import load
 from msdasr.corpus.records import Utterance
 from msdasr.features.voicing import voiced_frames
 
-T = TypeVar("T")
 CLIPS = 100
 GAINS = ((6, "FLOAT"), (-40, "FLOAT"), (-20, "PCM_16"))  # dB; 16 bits add rounding noise
 
 
-def timed(work: Callable[[], T]) -> tuple[T, float]:
+def timed[T](work: Callable[[], T]) -> tuple[T, float]:
     start = time.process_time()
     return work(), time.process_time() - start
 

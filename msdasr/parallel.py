@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from msdasr.errors import MsdasrError
-
-T = TypeVar("T")
 
 _worker = threading.local()
 
@@ -43,7 +41,7 @@ class Workers:
     def __init__(self, submit: Callable[..., Any], ahead: int) -> None:
         self._submit, self._ahead = submit, ahead
 
-    def __call__(self, function: Callable[..., T], /, *arguments: Iterable[Any]) -> Iterator[T]:
+    def __call__[T](self, function: Callable[..., T], /, *arguments: Iterable[Any]) -> Iterator[T]:
         waiting: deque[Any] = deque()
         try:
             for values in zip(*arguments, strict=True):
@@ -80,7 +78,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
             yield Workers(lambda *call: client.submit(_on_one_thread, *call, pure=False), 3 * threads)
 
 
-def _on_one_thread(function: Callable[..., T], *values: Any) -> T:
+def _on_one_thread[T](function: Callable[..., T], *values: Any) -> T:
     if not hasattr(_worker, "limits"):
         _worker.limits = threadpool_limits(1)
     return function(*values)

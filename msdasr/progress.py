@@ -4,14 +4,12 @@ import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 log = logging.getLogger("msdasr")
 
 
-def progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
+def progress[T](items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
     """Show a bar on standard error once the loop has run for a second, if the logger shows INFO."""
     return _bar(items, what, total)
 
@@ -30,7 +28,7 @@ def share_done(what: str) -> Iterator[Callable[[float], None]]:
         yield lambda share: bar.update(int(100 * share) - bar.n)
 
 
-def _bar(items: Iterable[T] | None, what: str, total: int | None) -> Any:
+def _bar[T](items: Iterable[T] | None, what: str, total: int | None) -> Any:
     from tqdm import tqdm
 
     return tqdm(

@@ -7,15 +7,13 @@ import typing
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from msdasr.adaptation.mllr import MllrOptions
 from msdasr.adaptation.policy import Policy
 from msdasr.errors import MsdasrError, UnknownChoiceError
 from msdasr.features.front_end import FrontEnd
 from msdasr.text.files import read_text
-
-T = TypeVar("T")
 
 _PACKAGE = Path(__file__).parent
 RESOURCES = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent  # a wheel holds conf/ and recipes/ inside
@@ -208,7 +206,7 @@ def _check_together(settings: Settings) -> None:
         raise MsdasrError("With model.kept_dim, model.lda_dim must be above 0 and no larger.")
 
 
-def updated(section: T, values: Mapping[str, Any], prefix: str = "") -> T:
+def updated[T](section: T, values: Mapping[str, Any], prefix: str = "") -> T:
     """A copy of a settings dataclass with ``values`` put in, each checked against its type."""
     hints = typing.get_type_hints(type(section))
     changes = {}

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import safetensors
@@ -17,13 +17,11 @@ import safetensors.numpy
 
 from msdasr.errors import MsdasrError
 
-T = TypeVar("T")
-
 PATIENCE = 3.0  # seconds
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def patiently(action: Callable[[], T]) -> T:
+def patiently[T](action: Callable[[], T]) -> T:
     """Windows refuses to replace a file while a reader has it open, and to open one that is being replaced."""
     deadline = time.monotonic() + PATIENCE
     while time.monotonic() < deadline:

@@ -51,7 +51,7 @@ def adapt(
     unknown: Sequence[Alignment | None] = [None] * len(shards)
     for leaves, known in (1, alignments or unknown), (policy.leaves, unknown):
         gather = partial(_gather, model, policy.visit_frames)
-        stats = total(map(gather, shards, weights, known))
+        stats = total(map(gather, shards, weights, known, strict=True))
         gmms, form = mllr(initial.gmms, stats, grow_regression_tree(initial, leaves), policy.mllr)
         if policy.neighbour_prior < math.inf:
             gmms = shift_neighbours(gmms, stats, initial, policy.neighbour_prior, policy.neighbour_width)

@@ -33,7 +33,7 @@ _FFMPEG_OPTIONS = {
 }
 _bandwidth_note = threading.Lock()  # taken for good by whoever gives the note
 
-Blocks = Generator[tuple[np.ndarray, int], None, None]  # mono samples and their rate
+Blocks = Generator[tuple[np.ndarray, int]]  # mono samples and their rate
 
 
 class AudioError(MsdasrError):

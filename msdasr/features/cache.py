@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from msdasr.features.front_end import Clip, FrontEnd, analyse
 from msdasr.features.stored import Stored, store
 from msdasr.storage import atomic
 
-Made: TypeAlias = tuple[dict[str, list[np.ndarray]], Any]  # named lists of arrays, and notes that JSON can hold
+type Made = tuple[dict[str, list[np.ndarray]], Any]  # named lists of arrays, and notes that JSON can hold
 
 
 @dataclass(frozen=True)

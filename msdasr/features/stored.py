@@ -1,7 +1,6 @@
 """Clips end to end in a file, so that memory does not grow with the corpus."""
 
 import math
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,8 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from msdasr.storage import atomic
-
-_parsing = threading.Lock()  # NumPy reads a header with `ast`, which can fail on two threads at once in Python 3.11
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +33,7 @@ class Stored:
         ]
 
     def _mapped(self) -> np.memmap:
-        with _parsing:
-            return np.load(self.path, mmap_mode="r")
+        return np.load(self.path, mmap_mode="r")
 
 
 @dataclass(frozen=True)

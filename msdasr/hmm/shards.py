@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import pairwise
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from msdasr.hmm.search import Alignment, search
 from msdasr.hmm.stats import Stats, accumulate, class_stats
 from msdasr.hmm.topology import contexts, without_position
 
-T = TypeVar("T")
-
 MAX_TRELLIS, LONG_BEAM = 8_000_000, 1000.0  # frames times states; past that, every path would not fit in memory
 MIN_SHARDS = 8  # the cut depends on the data alone, never on the number of jobs, so neither do the sums
 
@@ -25,7 +23,7 @@ MIN_SHARDS = 8  # the cut depends on the data alone, never on the number of jobs
 class Mapper(Protocol):
     """Like the built-in ``map``: results come in order, so that sums do not depend on the number of workers."""
 
-    def __call__(self, function: Callable[..., T], /, *arguments: Iterable[Any]) -> Iterator[T]: ...
+    def __call__[T](self, function: Callable[..., T], /, *arguments: Iterable[Any]) -> Iterator[T]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +44,7 @@ class Shard:
         return [frames[start:end] for start, end in pairwise(self.offsets)]
 
 
-def batches(
+def batches[T](
     items: Sequence[T], sizes: Sequence[float] | np.ndarray, limit: float, least: int = MIN_SHARDS
 ) -> list[Sequence[T]]:
     """Consecutive runs of about equal size: an even number of them, at least ``least``, and none far over ``limit``."""
@@ -61,7 +59,7 @@ def in_memory(shard: Shard) -> Shard:
     return replace(shard, frames=partial(np.asarray, shard.frames()))
 
 
-def total(parts: Iterable[T]) -> T:
+def total[T](parts: Iterable[T]) -> T:
     """The sum, added in order into the first part."""
     return reduce(operator.iadd, parts)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from msdasr.errors import MsdasrError
 from msdasr.hmm.tree import CENTRE
@@ -23,7 +23,7 @@ class TableMap(NamedTuple):
     entries: tuple[EventMap, ...]  # by value
 
 
-EventMap: TypeAlias = SplitMap | TableMap | int | None  # a leaf is its pdf
+type EventMap = SplitMap | TableMap | int | None  # a leaf is its pdf
 
 
 def leaves(node: EventMap) -> Iterator[int]:

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from operator import attrgetter
-from typing import TypeVar
 
 from msdasr.errors import MsdasrError
 from msdasr.profiles.manifest import MAX_RECORDINGS, Change, Items, Kind, Manifest, Recording, new_id, now
@@ -12,14 +11,12 @@ from msdasr.text.phrases import MAX_PHRASES, Phrase
 
 REMEMBERED = 100  # of the changes that removed nothing
 
-Entry = TypeVar("Entry", Phrase, Command)
-
 
 class NotFoundError(MsdasrError):
     """No profile, phrase, command, recording or change has that id."""
 
 
-def identified(manifest: Manifest, entries: Iterable[Entry]) -> tuple[Entry, ...]:
+def identified[Entry: (Phrase, Command)](manifest: Manifest, entries: Iterable[Entry]) -> tuple[Entry, ...]:
     """With ids that sort in the order of adding, so that a phrase which is brought back finds its place."""
     stamp = f"{manifest.revision + 1:08x}"
     return tuple(replace(entry, id=f"{stamp}{at:04x}{new_id()[:4]}") for at, entry in enumerate(entries))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,10 +16,10 @@ from msdasr.text.commands import Command, parse_commands, read_commands
 from msdasr.text.paste import printable
 from msdasr.text.phrases import Phrase, parse_list, read_list
 
-Place: TypeAlias = str | os.PathLike[str]
-Audio: TypeAlias = Place | bytes | ArrayLike
-Phrases: TypeAlias = Place | Iterable[str | Phrase]
-Commands: TypeAlias = Place | Mapping[str, Any] | Iterable[Command]
+type Place = str | os.PathLike[str]
+type Audio = Place | bytes | ArrayLike
+type Phrases = Place | Iterable[str | Phrase]
+type Commands = Place | Mapping[str, Any] | Iterable[Command]
 
 EVERYDAY = Path(__file__).with_name("everyday.txt")
 

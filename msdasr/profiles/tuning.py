@@ -26,7 +26,7 @@ def obstacle(model: Model) -> str | None:
     """Why this model cannot be tuned here."""
     if not decoder_of(model):
         return "Tuning needs a model with Whisper's decoder. Rebuild the profile on the model 'encoder'."
-    return None if tuning.can_tune() else "Tuning needs JAX, which is not installed. Teaching works without it."
+    return None
 
 
 def takes_until_due(manifest: Manifest) -> int:

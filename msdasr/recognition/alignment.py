@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from msdasr.audio.samples import RATE, AudioError
 from msdasr.corpus.loading import try_load
@@ -15,8 +14,6 @@ from msdasr.hmm.search import Alignment
 from msdasr.hmm.shards import Mapper, align_clip
 from msdasr.progress import log, progress
 from msdasr.recognition.model import Model
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +46,7 @@ def analyse_corpus(model: Model, utterances: Sequence[Utterance], mapper: Mapper
     return usable(progress(mapper(analyse, utterances), "Aligning" if align else "Features", len(utterances)))
 
 
-def usable(results: Iterable[T | MsdasrError]) -> Iterator[T]:
+def usable[T](results: Iterable[T | MsdasrError]) -> Iterator[T]:
     found = False
     for result in results:
         if isinstance(result, MsdasrError):

@@ -6,11 +6,9 @@ deleted, since `live` passes over what it does not know; to rename one, translat
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, TypedDict, TypeVar, get_type_hints, is_typeddict
+from typing import Any, TypedDict, get_type_hints, is_typeddict
 
 import numpy as np
-
-T = TypeVar("T")
 
 VERSION = 2
 
@@ -97,7 +95,7 @@ def stored(section: object, kind: type) -> Any:
     return {name: stored(value, its) if is_typeddict(its) else value for name, (value, its) in values.items()}
 
 
-def live(default: T, values: Mapping[str, Any]) -> T:
+def live[T](default: T, values: Mapping[str, Any]) -> T:
     """A settings dataclass with those of the stored ``values`` that it still has."""
     changes = {}
     for name in values.keys() & {field.name for field in dataclasses.fields(default)}:  # type: ignore[arg-type]

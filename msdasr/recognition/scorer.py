@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from msdasr.settings import ScorerSettings, Settings
 if TYPE_CHECKING:
     from msdasr.recognition.model import Model
 
-Features: TypeAlias = Any  # of one clip, in the form that the first scorer of a stream gives them
-Parts: TypeAlias = tuple[dict[str, np.ndarray], dict[str, Any]]  # arrays, and what JSON can hold
+type Features = Any  # of one clip, in the form that the first scorer of a stream gives them
+type Parts = tuple[dict[str, np.ndarray], dict[str, Any]]  # arrays, and what JSON can hold
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -19,8 +19,8 @@ from msdasr.settings import Settings, Size
 
 SHARD_FRAMES = 100_000
 
-Group: TypeAlias = Literal["environment", "severity"]
-Said: TypeAlias = Sequence[tuple[str, Mapping[str, Span]]]  # each clip's text, and its frames by front end's name
+type Group = Literal["environment", "severity"]
+type Said = Sequence[tuple[str, Mapping[str, Span]]]  # each clip's text, and its frames by front end's name
 
 
 def adapt_to_group(model: Model, said: Said, settings: Settings, group: Group) -> Model:
@@ -61,7 +61,7 @@ def _adapt(model: Model, hmm: HmmScorer, said: Said, settings: Settings, group: 
     if (kept := hmm.discriminant) and weight:
         gather = partial(scatter, hmm.acoustic.gmms.num_pdfs, 0, settings.model.visit_frames)
         alignments = map(partial(align, hmm.acoustic, BEAM), shards(hmm.projection))
-        stats = total(map(gather, shards(kept.projection), alignments)).times(weight)
+        stats = total(map(gather, shards(kept.projection), alignments, strict=True)).times(weight)
         stats += kept.scatter
         hmm = along(hmm, replace(kept, scatter=stats), settings.model)
     acoustic, _ = adapt(hmm.acoustic, shards(hmm.projection), getattr(settings.groups, group))

@@ -17,7 +17,16 @@ def log_mel(samples: np.ndarray, bands: int, padding: int = PADDING) -> np.ndarr
     """(bands, columns), with its peak at one fixed level. Digital silence then always has one value too."""
     padded = np.pad(np.pad(samples, (0, padding)), _WINDOW // 2, "reflect")
     mel = mel_power(np.lib.stride_tricks.sliding_window_view(padded, _WINDOW)[:: HOP // 2][:-1], bands)
+    return to_input(mel)
+
+
+def to_input(mel: np.ndarray) -> np.ndarray:
     return ((np.log10(np.maximum(mel / (mel.max() + 1e-30), 1e-8)) + 5) / 4).astype(np.float32)
+
+
+def to_power(mel: np.ndarray) -> np.ndarray:
+    """The inverse of `to_input`, with a peak of 1."""
+    return 10 ** (4 * mel - 5)
 
 
 def mel_power(frames: np.ndarray, bands: int) -> np.ndarray:

@@ -37,7 +37,7 @@ def remember(
 ) -> dict[str, np.ndarray]:
     """From each layer's keys and values in a full window."""
     layers = [
-        [np.array(part) for part in zip(*map(_cluster, k.mT[:, _FIRST:], v[:, _FIRST:]), strict=True)]
+        [np.array(part) for part in zip(*map(_cluster, k.mT[:, _FIRST:], v[:, _FIRST:], strict=True), strict=True)]
         for k, v in zip(keys, values, strict=True)
     ]
     return _named(side, attention, layers)

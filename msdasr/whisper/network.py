@@ -10,13 +10,12 @@ There is no batch axis. Several clips, or the branches of a search, lie in one s
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 Array = Any  # JAX's, or a tensor of the graph being traced
 Values = Mapping[str, Any]
-B = TypeVar("B", bound="Block")
 
 HIDDEN = np.float32(-1e9)  # in a mask; what may be seen is 0
 
@@ -59,7 +58,7 @@ class Block:
     def __getitem__(self, name: str) -> Array:
         return self.values[self.prefix + name]
 
-    def part(self, kind: type[B], name: str) -> B:
+    def part[B: Block](self, kind: type[B], name: str) -> B:
         return kind(self.ops, self.config, self.values, f"{self.prefix}{name}.")
 
     def layers(self, layer: Callable[..., tuple[Array, Any]], kind: type[Block], x: Array, *masks: Array) -> Any:

@@ -4,7 +4,6 @@ import hashlib
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,6 +29,7 @@ RATE = 4e-4
 EPOCHS, FRAMES = 8, 50_000  # at most; the frames of all epochs bound the time
 HELD_OUT, MOST_HELD_OUT = 0.1, 30  # of each kind of take
 _STRETCH, _MASKED = 1.15, 0.05
+_WITH_TALK, _TALK_DB = 0.5, (8, 22)  # of the examples; below the take
 _SENTENCE = 4  # words
 _SIZES = (384, 768, 1152, MAX_FRAMES)  # of rows
 
@@ -47,10 +47,6 @@ class Cancelled(Exception):
     """Tuning was asked to stop."""
 
 
-def can_tune() -> bool:
-    return all(map(find_spec, ("jax", "optax")))
-
-
 def tune(
     name: str,
     start: Adapter | None,
@@ -64,11 +60,6 @@ def tune(
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Tuned:
     """``takes`` are samples and their text, in any order. ``threads`` holds only before a process first uses JAX."""
-    if not can_tune():
-        raise MsdasrError(
-            "Tuning needs JAX and Optax, which are not installed; there is no JAX for Intel Macs or Windows on ARM."
-            " Tune the profile on another computer and copy its folder here. Enrollment works without them."
-        )
     if threads:
         os.environ["PJRT_NPROC"] = str(threads)
     from msdasr.whisper.descent import descend, example_losses
@@ -138,8 +129,11 @@ def _hold_out(examples: dict[int, Example], tokens: Tokens, rng: np.random.Gener
 def _epochs(examples: list[Example], epochs: int, most: float, tokens: Tokens, rng: np.random.Generator) -> list[Row]:
     longest = max(room_for(example, tokens).max() for example in examples)
     limit, varied, frames = next(size for size in _SIZES if size >= longest), list[Example](), 0
+    talk = variation.run_together([example.mel for example in examples])
     for i in np.concatenate([rng.permutation(len(examples)) for _ in range(epochs)]):
         mel = variation.stretched(examples[i].mel, _STRETCH, 2 * limit, rng)
+        if rng.random() < _WITH_TALK:
+            mel = variation.with_talk(mel, talk, rng.uniform(*_TALK_DB), rng)
         varied.append(Example(variation.masked(mel, _MASKED, rng), examples[i].tokens))
         if (frames := frames + varied[-1].frames) > most:
             break

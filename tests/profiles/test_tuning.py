@@ -36,7 +36,6 @@ def train(monkeypatch):
             return tuning.Tuned(ADAPTER if accepted else start, accepted, (len(takes) - 1,), 2.0, 1.0)
 
         monkeypatch.setattr(tuning, "tune", tune)
-        monkeypatch.setattr(tuning, "can_tune", lambda: True)
         return texts
 
     return train

@@ -16,7 +16,6 @@ from msdasr.recognition.result import Alternative, Result, Word
 from msdasr.server import tuner
 from msdasr.server.results import DictationView
 from msdasr.server.served import Served
-from msdasr.whisper.tuning import can_tune
 
 TEXT = PHRASES[2]
 CLIP = wav(said(TEXT, 2))
@@ -110,7 +109,6 @@ def test_teaching_goes_on_past_ten_with_our_sentences(dictating):
     assert [(p["phrase"], p["say"] in SENTENCES.read_text()) for p in prompts] == [(None, True)] * 3
 
 
-@pytest.mark.skipif(not can_tune(), reason="needs JAX")
 def test_tuning_survives_a_kill_and_starts_again_by_itself(start_server, tmp_path, monkeypatch):
     folder = enrolled(tmp_path / "profiles" / "ann", dictating_model(tmp_path / "whisper", deaf=False)).folder
     server = start_server(folder.parent)

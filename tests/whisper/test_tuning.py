@@ -13,8 +13,6 @@ from msdasr.whisper.encoder import load_encoder
 from msdasr.whisper.mel import log_mel
 from msdasr.whisper.rows import Example, Vocabulary, pack
 
-pytestmark = pytest.mark.skipif(not tuning.can_tune(), reason="JAX is not installed")
-
 TAKES = [(said(text, take), text) for text in ("yes", "water") for take in range(4)]
 
 

@@ -61,7 +61,11 @@ class DecoderMatcher:
     texts: Sequence[str]
 
     def score(self, features: Heard | None, asked: Sequence[int]) -> list[Match]:
-        return [*map(Match, features.score([self.texts[text] for text in asked]).tolist(), asked)] if features else []
+        return (
+            [*map(Match, features.score([self.texts[text] for text in asked]).tolist(), asked, strict=True)]
+            if features
+            else []
+        )
 
 
 SCORER = DecoderScorer
