@@ -71,7 +71,7 @@ def mllt(frames: np.ndarray, pdfs: np.ndarray, rounds: int = 4) -> np.ndarray:
     """The (D, D) matrix after which the states' covariances are most nearly diagonal."""
     matrix, (_, classes) = np.eye(frames.shape[1]), np.unique(pdfs, return_inverse=True)
     for _ in range(rounds):
-        stats = class_stats(turned := frames @ matrix, classes, classes.max() + 1)
+        stats = class_stats(turned := frames @ matrix, classes, int(classes.max()) + 1)
         (means, variances), counts = stats.mean_and_variance(), stats.counts[:, None]
         variances = (counts * variances + _MLLT_PRIOR * np.average(variances, 0, stats.counts)) / (counts + _MLLT_PRIOR)
         matrix = matrix @ Objective.of(turned - means[classes], 0 * turned, variances[classes]).best().matrix

@@ -105,7 +105,8 @@ def over_time(visits: Sequence[Visit], first_page: Sequence[Finding]) -> Iterato
     for block in np.array_split(np.arange(len(visits)), -(-len(visits) // VISITS_ACROSS)):
         cells = [[label, *(values[place] for place in block)] for label, *values in rows]
         yield Table(
-            ["Measure", *(_folded(visits[place].name) for place in block)], [row for row in cells if any(row[1:])]
+            ["Measure", *(_folded(visits[place].name) for place in block.tolist())],
+            [row for row in cells if any(row[1:])],
         )
     whys = [
         f"{visit.name}: {why}."

@@ -161,7 +161,7 @@ class Endpointer:
         if not self._held:
             return np.zeros(0, bool)
         floor, level = self._floor(), self._levels[-len(self._voice) :]
-        return level > floor + min(max(RISE_SHARE * (level.max() - floor), RISE_DB), MAX_RISE_DB)
+        return level > floor + min(max(RISE_SHARE * float(level.max() - floor), RISE_DB), MAX_RISE_DB)
 
     def _speech(self, sound: np.ndarray) -> np.ndarray:
         """(N, 2): the first held frame of each run of speech, and the frame after its last."""

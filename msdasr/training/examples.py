@@ -123,7 +123,7 @@ def make_example(
     frames = (np.interp(times, knots, source) - _CENTRE) // mfcc.HOP
     labels = units[np.clip(frames, 0, len(units) - 1).astype(int)]
     for pause in times < 0, times >= knots[-1]:
-        labels[pause] = _silence(pause.sum())
+        labels[pause] = _silence(int(pause.sum()))
 
     gaps = knots[_word_edges(units[cut.first : cut.last])[2][1:]] if settings.halting else ()
     for gap in reversed([before + gap for gap in gaps if rng.random() < settings.halting]):

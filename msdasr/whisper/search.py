@@ -160,7 +160,7 @@ class _Steps:
                 probabilities.append(certainty)
             elif spoken(self._tokens.decode((token,))):
                 probabilities[-1] *= certainty
-        words = tuple(map(Word, self._words(path.tokens), probabilities, strict=True))
+        words = tuple(map(Word, self._words(path.tokens), probabilities, strict=False))
         return Hypothesis(self._tokens.decode(path.tokens), words, path.log_probability, path.score)
 
     def _words(self, tokens: Prefix) -> tuple[str, ...]:

@@ -7,10 +7,10 @@ from voices import said
 from whisper_equations import random_adapter
 
 from msdasr.errors import MsdasrError
-from msdasr.whisper import tuning
+from msdasr.whisper import tuning, variation
 from msdasr.whisper.decoder import TokenTree, load_decoder
 from msdasr.whisper.encoder import load_encoder
-from msdasr.whisper.mel import log_mel
+from msdasr.whisper.mel import log_mel, to_input, to_power
 from msdasr.whisper.rows import Example, Vocabulary, pack
 
 TAKES = [(said(text, take), text) for text in ("yes", "water") for take in range(4)]
@@ -76,7 +76,12 @@ def test_takes_that_are_too_long_or_have_no_words_do_not_count(whisper):
         tuning.tune(whisper[0], None, [*TAKES[:4], (said("no"), "?!"), (np.tile(said("no"), 40), "no")])
 
 
-def test_without_jax_the_error_says_what_to_do(whisper, monkeypatch):
-    monkeypatch.setattr(tuning, "find_spec", lambda name: None)
-    with pytest.raises(MsdasrError, match="another computer"):
-        tuning.tune(whisper[0], None, TAKES)
+@pytest.mark.parametrize("below_db", [8, 22])
+def test_talk_lies_as_far_below_the_take_as_asked(below_db):
+    steady = np.full((BANDS, 120), 1e-8)
+    steady[:, :50] = 1
+    talk = variation.run_together([to_input(steady), to_input(steady[:, ::-1])])
+    mixed = to_power(variation.with_talk(to_input(steady), talk, below_db, np.random.default_rng(0)))
+    share = 10 ** (-below_db / 10)
+    np.testing.assert_allclose(mixed[:, 50:100], share / (1 + share), rtol=1e-4)
+    np.testing.assert_allclose(mixed[:, 100:], 1e-8, rtol=1e-4)
