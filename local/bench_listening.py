@@ -73,9 +73,15 @@ def score(given: Sequence[tuple[Heard, float]], said: Iterable[streams.Said]) ->
 def task(args: argparse.Namespace, speaker: str) -> dict[str, int]:
     """The commands task's clips as they are, at the profile's own threshold."""
     recognizer = Recognizer(profile=profile_of(args, speaker), reject=True)
-    right = [recognizer.recognize(clip).text == text for text, clip in clips(args, speaker, "test")]
+    results = [(recognizer.recognize(clip), text) for text, clip in clips(args, speaker, "test")]
     others = [bool(recognizer.recognize(clip).text) for _, clip in clips(args, speaker, "other")]
-    return {"commands": len(right), "right": sum(right), "other words": len(others), "accepted": sum(others)}
+    return {
+        "commands": len(results),
+        "ranked first": sum(one.text == text for result, text in results for one in result.alternatives[:1]),
+        "accepted and right": sum(result.text == text for result, text in results),
+        "other words": len(others),
+        "accepted": sum(others),
+    }
 
 
 def commands(args: argparse.Namespace, speaker: str) -> dict[str, int]:

@@ -32,5 +32,5 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
     def _model(self, width: int) -> Pipeline:
         equal = np.full(len(self.classes_), 1 / len(self.classes_))
         shrunk = LinearDiscriminantAnalysis("lsqr", "auto", priors=equal)
-        last = shrunk if width < WIDE else LogisticRegression(C=0.01, class_weight="balanced")
+        last = shrunk if width < WIDE else LogisticRegression(alpha=100.0, class_weight="balanced")
         return make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(), last)

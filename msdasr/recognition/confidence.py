@@ -11,7 +11,7 @@ NO_RIVAL = 150.0  # the lead that a phrase is given where no other is left
 MIN_TRIALS = 20  # of each kind
 PRIOR_TRIALS = 40
 CAUTION_RANGE = -0.2, 1.5  # a speaker's own takes hold fewer near misses than other speech, so they lower it little
-RIDGE = 0.005  # the inverse strength, on standardized evidence
+RIDGE = 200.0  # on standardized evidence
 MAX_GAP = 100.0  # a frame
 
 
@@ -75,8 +75,8 @@ def calibrate(trials: Sequence[Trial], otherwise: Calibration, false_accepts: fl
     if len(axes) > len(Calibration().weights) - 1:
         # Several scorers agree on typical speech, and a free fit leans on one. That one may fail a severe speaker.
         spread = values.std(axis=0) + 1e-6
-        axes = (LogisticRegression(C=RIDGE).fit(values / spread, right, sample_weight=balance).coef_ / spread).T
-    fit = LogisticRegression(C=1.0, max_iter=1000).fit(values @ axes, right, sample_weight=balance)
+        axes = (LogisticRegression(alpha=RIDGE).fit(values / spread, right, sample_weight=balance).coef_ / spread).T
+    fit = LogisticRegression(max_iter=1000).fit(values @ axes, right, sample_weight=balance)
     weights = (*(axes @ fit.coef_[0]).tolist(), float(fit.intercept_[0]))
     return Calibration(weights, float(np.quantile(Calibration(weights).confidence(values[~listed]), 1 - false_accepts)))
 

@@ -26,10 +26,10 @@ MIN_TAKES = 5
 RANK = 8
 LAYERS = 12  # of the encoder, from the top
 RATE = 4e-4
-EPOCHS, FRAMES = 8, 50_000  # at most; the frames of all epochs bound the time
+EPOCHS, FRAMES = 12, 50_000  # at most; the frames of all epochs bound the time
 HELD_OUT, MOST_HELD_OUT = 0.1, 30  # of each kind of take
 _STRETCH, _MASKED = 1.15, 0.05
-_WITH_TALK, _TALK_DB = 0.5, (8, 22)  # of the examples; below the take
+_WITH_TALK, _TALK_DB = 1 / 3, (8, 22)  # of the examples; below the take
 _SENTENCE = 4  # words
 _SIZES = (384, 768, 1152, MAX_FRAMES)  # of rows
 

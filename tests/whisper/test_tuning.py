@@ -83,5 +83,5 @@ def test_talk_lies_as_far_below_the_take_as_asked(below_db):
     talk = variation.run_together([to_input(steady), to_input(steady[:, ::-1])])
     mixed = to_power(variation.with_talk(to_input(steady), talk, below_db, np.random.default_rng(0)))
     share = 10 ** (-below_db / 10)
-    np.testing.assert_allclose(mixed[:, 50:100], share / (1 + share), rtol=1e-4)
-    np.testing.assert_allclose(mixed[:, 100:], 1e-8, rtol=1e-4)
+    np.testing.assert_allclose(mixed[:, 50:110], share / (1 + share), rtol=1e-4)
+    np.testing.assert_allclose(mixed[:, 110:], 1e-8, rtol=1e-4)
