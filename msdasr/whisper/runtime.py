@@ -30,7 +30,8 @@ class Session:
         options = runtime().SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, 3
         options.enable_mem_pattern = False  # it would keep a plan for every length of clip
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Threads that sleep between operations cost a fifth of the time; a longer spin fights other work for the cores.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "30")
         options.add_session_config_entry("session.x64quantprecision", "1")  # 8-bit sums overflow on x86 without VNNI
         # The runtime's own fallback would print to standard output, among the results.
         self._session = runtime().InferenceSession(graph, options, [*gpus, CPU], enable_fallback=0)
