@@ -126,4 +126,4 @@ def test_tuning_survives_a_kill_and_starts_again_by_itself(start_server, tmp_pat
     until(lambda: served.tuner.state.progress > 0)
     until(lambda: served.tuner.state.state != "running")
     assert served.tuner.state.state == "done" and len(served.profile.manifest.tuning.labels) == 10
-    assert served.recognizer.recognize(said(TEXT, 2)).text == TEXT
+    assert served.recognizer.recognize(said(TEXT, 2)).alternatives[0].text == TEXT
