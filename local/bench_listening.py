@@ -5,7 +5,6 @@ Each TORGO speaker enrolls one take of each command. Their other takes are the t
 
 import argparse
 import os
-import resource
 import shutil
 import time
 from collections import Counter
@@ -14,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import psutil
 import streams
 from peer.dictation import SPEAKERS, task_rows
 
@@ -137,17 +137,18 @@ def talk(args: argparse.Namespace, speaker: str) -> dict[str, int]:
         np.random.default_rng(SPEAKERS.index(speaker)),
     )
     listener, row = recognizer.listener(wake=args.wake), dict.fromkeys(["seconds", "actions", "processor seconds"], 0.0)
+    share, megabytes = args.minutes * 60 / len(args.speakers), list[int]()
     for turn in streams.turns(args.data, 0, rng):
         samples, start = streams.in_room(streams.with_clatter(args.data, turn, rng), rng), time.thread_time()
         row["actions"] += sum(bool(heard.result.text) for heard in listener.feed(samples))
         row["processor seconds"] += time.thread_time() - start
-        if (seconds := row["seconds"] + len(samples) / RATE) >= args.minutes * 60 / len(args.speakers):
-            print(
-                f"{speaker}: at most {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB so far", flush=True
-            )
-            return {name: round(value) for name, value in (row | {"seconds": seconds, "wakes": listener.wakes}).items()}
-        row["seconds"] = seconds
-    raise AssertionError
+        row["seconds"] += len(samples) / RATE
+        if row["seconds"] >= share * (len(megabytes) + 1) / 4:
+            megabytes.append(psutil.Process().memory_info().rss >> 20)
+        if row["seconds"] >= share:
+            break
+    print(f"{speaker}: the process's megabytes after each quarter were {megabytes}.", flush=True)
+    return {name: round(value) for name, value in (row | {"wakes": listener.wakes}).items()}
 
 
 def strangers(args: argparse.Namespace, speaker: str) -> dict[str, int]:
