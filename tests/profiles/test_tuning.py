@@ -106,7 +106,7 @@ def test_tuning_raises_the_threshold_and_keeps_the_speakers_own_share_of_it(prof
     train()
     profile.tune()
     review(profile)
-    assert profile.manifest.whole_caution == 0.75
+    assert profile.manifest.whole_caution == 1.75
     profile.discard([profile.recordings[0].id])
     assert profile.manifest.whole_caution == 0.25
 
