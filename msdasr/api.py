@@ -34,7 +34,7 @@ from msdasr.profiles.manifest import DEFAULT_WAIT, checked_eagerness, checked_wa
 from msdasr.profiles.profile import Profile
 from msdasr.progress import log
 from msdasr.recognition.commands import CommandDecoder
-from msdasr.recognition.eagerness import EAGERNESS
+from msdasr.recognition.eagerness import EAGERNESS, TUNED_CAUTION
 from msdasr.recognition.early import EarlyAnswers
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
@@ -178,7 +178,8 @@ class Recognizer:
             made = lru_cache(1)(lambda model, caution: WakePhrase(model.with_caution(caution), readings))
 
             def find_wake(samples: np.ndarray) -> float | None:
-                return made((ready := self._current()).model, ready.caution).end_in(samples)
+                ready, tuned = self._current(), bool(self.profile and self.profile.manifest.adapter)
+                return made(ready.model, ready.caution - TUNED_CAUTION * tuned).end_in(samples)
 
         return Listener(
             lambda samples: self._current().decode(samples, self.reject, 5),

@@ -12,7 +12,8 @@ from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
 from msdasr.recognition.scorers.hmm import HmmScorer
 
-CAUTION = -4.0  # log-odds beside the user's own, since what follows must be accepted too
+# Log-odds beside the user's own, since what follows must be accepted too. Any lower, and it ends in the wrong place.
+CAUTION = -2.5
 _TAIL = 0.3  # seconds of a pause that go with the phrase
 _SLACK = 1.5  # times where the cheapest HMM ends it, and so many seconds more
 _LEAST_REST, _MOST_REST = 0.4, 2.5  # seconds after it: less is no more speech, and more is not the phrase's own

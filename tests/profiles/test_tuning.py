@@ -8,7 +8,7 @@ from tiny_whisper import WIDTH
 from voices import PHRASES, dictating_model, enrolled, said
 
 import msdasr
-from msdasr import MsdasrError, Profile
+from msdasr import MsdasrError, Profile, api
 from msdasr.profiles.review import review
 from msdasr.profiles.tuning import takes_until_due
 from msdasr.recognition.dictation import decoder_of
@@ -109,6 +109,21 @@ def test_tuning_raises_the_threshold_and_keeps_the_speakers_own_share_of_it(prof
     assert profile.manifest.whole_caution == 1.75
     profile.discard([profile.recordings[0].id])
     assert profile.manifest.whole_caution == 0.25
+
+
+def test_tuning_makes_the_wake_phrase_no_harder_to_say(profile, train, monkeypatch):
+    thresholds, made = [], api.WakePhrase
+
+    def spied(model, readings):
+        thresholds.append(model.calibration.threshold)
+        return made(model, readings)
+
+    monkeypatch.setattr(api, "WakePhrase", spied)
+    train()
+    for step in profile.tune, lambda: None:
+        list(api.Recognizer(profile=profile).listener(wake=PHRASES[0]).hear([said(PHRASES[0], 2)]))
+        step()
+    assert is_tuned(profile) and thresholds == pytest.approx([thresholds[0]] * 2)
 
 
 def test_the_mfcc_model_says_what_tuning_needs(tmp_path):
