@@ -7,10 +7,10 @@ from msdasr.profiles.trials import MAX_SENTENCES, word_errors
 SENTENCE_WORDS, LEAST_WORDS = 4, 20  # in one; and in all
 HARD, EASY = 0.25, 0.03  # word error rates
 TRY_LARGE = (
-    "The model 'large' would probably write this voice's sentences with fewer mistakes. It takes about three times as"
+    "The model 'large' would probably write this voice's sentences with fewer mistakes. It takes about four times as"
     " long, and downloads 1.6 GB."
 )
-TRY_DEFAULT = "This voice is easy to write down. The model 'encoder' would probably do as well, in a third of the time."
+TRY_DEFAULT = "This voice is easy to write down. The model 'encoder' would probably do as well, four times as fast."
 
 
 def advice(profile: Profile) -> str:
