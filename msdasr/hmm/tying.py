@@ -70,7 +70,8 @@ def _phone_sets(stats: Stats, num_bases: int) -> np.ndarray:
     return np.unique(sets, axis=0)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# As a call, it would be rounded one way when just compiled and another way from the cache.
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
 def _log_likelihood(moments: np.ndarray, floor: np.ndarray) -> float:
     """Of frames under their own single Gaussian, up to a constant a frame."""
     dim, total, scale = len(floor), 0.0, 1 / moments[0]
@@ -82,7 +83,7 @@ def _log_likelihood(moments: np.ndarray, floor: np.ndarray) -> float:
     return -0.5 * moments[0] * total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _best_question(
     moments: np.ndarray, answers: np.ndarray, rows: np.ndarray, asked: np.ndarray, num_sets: int, floor: np.ndarray
 ) -> tuple[float, int, int]:

@@ -1,4 +1,7 @@
 import itertools
+import os
+import subprocess
+import sys
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -47,3 +50,19 @@ def test_lda_agrees_with_scikit_learn():
     theirs = LinearDiscriminantAnalysis(n_components=3).fit(frames, classes).transform(frames)
     assert all(abs(np.corrcoef(x, y)[0, 1]) > 0.999 for x, y in zip(ours.T, theirs.T, strict=True))
     np.testing.assert_allclose(stats.through(matrix, offset).products, ours.T @ ours, rtol=1e-3, atol=0.5)
+
+
+def test_a_split_gains_the_same_when_just_compiled_and_from_the_cache(tmp_path):
+    """Or the first model after an install could never be repeated."""
+    program = """
+import numpy as np
+from msdasr.hmm.tying import _best_question
+rng = np.random.default_rng(0)
+for _ in range(20):
+    frames, answers, asked = rng.normal(size=(200, 50, 39)), rng.integers(4, size=(200, 3)), rng.random((20, 8)) < 0.5
+    moments = np.hstack([np.full((200, 1), 50.0), frames.sum(axis=1), (frames**2).sum(axis=1)])
+    print(_best_question(moments, answers, np.arange(200), asked, 10, np.full(39, 0.01)))
+"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    compiled, cached = (subprocess.check_output([sys.executable, "-c", program], env=env, text=True) for _ in range(2))
+    assert compiled == cached and len(set(cached.splitlines())) == 20
