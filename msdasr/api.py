@@ -34,7 +34,7 @@ from msdasr.profiles.manifest import DEFAULT_WAIT, checked_eagerness, checked_wa
 from msdasr.profiles.profile import Profile
 from msdasr.progress import log
 from msdasr.recognition.commands import CommandDecoder
-from msdasr.recognition.eagerness import EAGERNESS, TUNED_CAUTION
+from msdasr.recognition.eagerness import EAGERNESS
 from msdasr.recognition.early import EarlyAnswers
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
@@ -55,6 +55,7 @@ class _Ready(NamedTuple):
     phrases: Sequence[Phrase]
     commands: Sequence[Command]
     caution: float
+    wake_caution: float  # the same, without what tuning adds
     decode: Decode
     answer_early: Early | None = None
     for_speaker: ForSpeaker | None = None
@@ -178,8 +179,7 @@ class Recognizer:
             made = lru_cache(1)(lambda model, caution: WakePhrase(model.with_caution(caution), readings))
 
             def find_wake(samples: np.ndarray) -> float | None:
-                ready, tuned = self._current(), bool(self.profile and self.profile.manifest.adapter)
-                return made(ready.model, ready.caution - TUNED_CAUTION * tuned).end_in(samples)
+                return made((ready := self._current()).model, ready.wake_caution).end_in(samples)
 
         return Listener(
             lambda samples: self._current().decode(samples, self.reject, 5),
@@ -229,7 +229,8 @@ class Recognizer:
                     decode = partial(_decode, decoder, decoder.vocabulary)
                 else:
                     decode, early = _phrase_decoder(model, Vocabulary(phrases, self._reader(model)))
-                ready = self._ready = _Ready(own, phrases, commands, caution, decode, early, for_speaker)
+                wake_caution = EAGERNESS[eagerness] + (manifest.caution if manifest else 0.0)
+                ready = self._ready = _Ready(own, phrases, commands, caution, wake_caution, decode, early, for_speaker)
             return ready
 
 
