@@ -49,7 +49,6 @@ class Confusion(NamedTuple):
     heard: str
     times: int
     out_of: int  # times that the consonant was prompted
-    typical_percent: float
     word: str  # in which it happened most
 
 
@@ -116,7 +115,7 @@ def confusions(consonants: Sequence[Consonant], typical: Pairs) -> list[Confusio
         table = [[times, said[prompted] - times], [usual, of - usual]]
         if scipy.stats.fisher_exact(table, "greater").pvalue < FALSE_FINDINGS / len(said):
             word = Counter(c.word for c in consonants if (c.prompted, c.heard) == (prompted, heard)).most_common(1)
-            found.append(Confusion(prompted, heard, times, said[prompted], 100 * usual / of, word[0][0]))
+            found.append(Confusion(prompted, heard, times, said[prompted], word[0][0]))
     return sorted(found, key=lambda row: (-row.times, row.out_of, row.prompted, row.heard))
 
 

@@ -150,8 +150,12 @@ class Manifest:
         return self.tuning.adapter if self.tuning and self.tuning.fits(self) else ""
 
     @property
+    def tuning_caution(self) -> float:
+        return TUNED_CAUTION * bool(self.adapter)
+
+    @property
     def whole_caution(self) -> float:
-        return self.caution + TUNED_CAUTION * bool(self.adapter)
+        return self.caution + self.tuning_caution
 
     @property
     def tunes_itself(self) -> bool:

@@ -15,7 +15,6 @@ from msdasr.profiles.profile import Profile
 from msdasr.progress import progress
 from msdasr.recognition.confidence import MIN_TRIALS, Trial, own_caution
 from msdasr.recognition.dictation import Dictation, decoder_of
-from msdasr.recognition.eagerness import TUNED_CAUTION
 from msdasr.recognition.enrollment import Take
 from msdasr.recognition.model import Model
 from msdasr.recognition.phrases import PhraseDecoder
@@ -57,7 +56,7 @@ def try_takes(profile: Profile, manifest: Manifest, phrases: Mapping[str, Sequen
     listed = [take for take in fresh if shown[take.id] in phrases][-MAX_TESTED:]
     free = [take for take in fresh if shown[take.id] not in manifest.by_text and decoder_of(untaught)][-MAX_SENTENCES:]
     # Tuning leaves few takes to try, so the threshold that they gave before it stays.
-    calibration, kept = untaught.calibration.with_caution(TUNED_CAUTION * bool(tuned)), manifest.caution * bool(tuned)
+    calibration, kept = untaught.calibration.with_caution(manifest.tuning_caution), manifest.caution * bool(tuned)
     if not (tested := listed + free):
         return Trials(caution=kept)
     if len(phrases) > MAX_OTHERS:

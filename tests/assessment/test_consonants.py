@@ -23,7 +23,7 @@ def test_a_confusion_is_shown_only_where_it_beats_the_recognizers_own():
         return [Consonant(prompted, heard, "sit")] * times + [Consonant(prompted, prompted, "tis")] * (10 - times)
 
     own = [*tries("T", "D", 4), *tries("S", "SH", 4), *tries("K", NOTHING, 1), *tries("Z", "S", 9)]
-    assert confusions(own, TYPICAL) == [("S", "SH", 4, 10, 0.5, "sit")]
+    assert confusions(own, TYPICAL) == [("S", "SH", 4, 10, "sit")]
 
 
 def test_every_prompted_consonant_and_vowel_is_accounted_for_in_order(model):
