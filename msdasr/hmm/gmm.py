@@ -161,8 +161,9 @@ def score_block(
         for d in range(0, len(block), 2):
             i = np.uintp(2 * d)
             u = fma(load(block, d), splat(packed[g, i]), splat(packed[g, i + np.uintp(1)]))
+            even = fma(u, u, even)  # before the next load, or the sums no longer fit in AVX2's registers
             v = fma(load(block, d + 1), splat(packed[g, i + np.uintp(2)]), splat(packed[g, i + np.uintp(3)]))
-            even, odd = fma(u, u, even), fma(v, v, odd)
+            odd = fma(v, v, odd)
         score = subtract(splat(packed[g, width]), add(even, odd))
         store(parts, k, score)
         best = maximum(best, score)

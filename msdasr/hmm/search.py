@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numba import njit
@@ -12,9 +11,18 @@ from msdasr.hmm.graph import EMPTY, FINAL, StateGraph, doubled, frames_to_end
 from msdasr.hmm.lanes import LANES
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.stats import readonly
+from msdasr.hmm.tokens import (
+    NOWHERE,
+    TOKEN,
+    cross_junctions,
+    no_arrivals,
+    note_states,
+    pass_on,
+    survive,
+    take_junctions,
+)
 
 UNLIMITED = 1 << 30
-_NOWHERE = np.float32(-1e30)
 _BINS = 128
 _NO_DEADLINE = np.zeros(0, np.int32)
 _spare = threading.local()  # fresh memory for each node of a large graph would cost more than a short clip's search
@@ -81,21 +89,21 @@ def search(
     """
     gmms = model.gmms
     frames = readonly(frames)
-    tokens = vars(_spare).pop("tokens", None)
-    if tokens is None or len(tokens[0]) < len(graph.pdfs):
-        tokens = np.full(len(graph.pdfs), _NOWHERE), np.empty((len(graph.pdfs), 2), np.int32)
+    arrivals = vars(_spare).pop("arrivals", None)
+    if arrivals is None or len(arrivals) <= len(graph.pdfs):
+        arrivals = no_arrivals(len(graph.pdfs))
     bounded = max_active < UNLIMITED
     for retry, width in enumerate([beam, 4 * beam] if bounded else dict.fromkeys([beam, 4 * beam, np.inf])):
         needed = (
             frames_to_end(graph.pdfs, graph.units, graph.starts, graph.targets) if retry and bounded else _NO_DEADLINE
         )
         scores, tails, history = _search(
-            gmms.packed, gmms.offsets, model.transitions, *graph, tokens[0], tokens[1],
+            gmms.packed, gmms.offsets, model.transitions, *graph, arrivals,
             frames, min(width, 1e20), max_active, trace_states, unfinished, label_share, needed,
         )  # fmt: skip
         if len(scores):
             break
-    _spare.tokens = tokens
+    _spare.arrivals = arrivals
     order = np.argsort(-scores, kind="stable")
     return Paths(graph, len(frames), scores[order], tails[order], history)
 
@@ -122,8 +130,7 @@ def _search(
     targets: np.ndarray,
     labels: np.ndarray,
     weights: np.ndarray,
-    arrival: np.ndarray,
-    trail: np.ndarray,
+    arrivals: np.ndarray,
     frames: np.ndarray,
     beam: float,
     max_active: int,
@@ -135,128 +142,78 @@ def _search(
     """Token passing. A pdf is scored when a token first needs it, for a whole block of LANES frames.
 
     Scores are kept relative to each frame's best, so that single precision lasts through a long clip.
-    ``arrival`` has the best score at each node in this step, and is _NOWHERE before and after the search. ``trail``
-    has that arrival's history, and the arc that it took (EMPTY for a self-loop).
     ``needed`` is `frames_to_end`, or empty.
     """
-    u: Any = np.uint32  # unsigned indices spare Numba's check for negative ones
-    size = len(pdfs)
     block, parts = workspace(packed, offsets)
     emissions, scored = lane_rows(len(offsets) - 1), np.full(len(offsets) - 1, -1, np.int32)
-    reached, junctions = np.empty(size + 1, np.uint32), np.empty(size, np.uint32)
-    # What still has to leave along its arcs: this frame's survivors, then each junction whenever its score improves.
-    queue, queue_scores = np.empty((1024, 2), np.int32), np.empty((1024, 1), np.float32)
+    reached, scores = np.empty(len(pdfs) + 1, np.uint32), np.empty(len(pdfs), np.float32)
+    tokens, histogram = np.empty(len(pdfs) + 1, TOKEN), np.zeros(_BINS + 1, np.int32)
     history, num_history = np.empty((4096, 3), np.int32), 0
-    queue[0, 0], queue[0, 1], queue_scores[0, 0] = 0, EMPTY, 0.0
-    queued, num_reached, offset, floor = 1, 0, 0.0, np.float32(-beam)
-    widest = 0
-    for node in range(size):
-        widest = max(widest, starts[node + 1] - starts[node])
-    histogram = np.zeros(_BINS + 1, np.int64)
+    tokens[0].node, tokens[0].past, tokens[0].score = 0, EMPTY, 0.0
+    num_tokens, num_reached, offset, floor = 1, 0, 0.0, np.float32(-beam)
 
     for t in range(len(frames) + 1):
-        if t == len(frames):
-            floor = np.float32(-1e25)
-        head = num_junctions = 0
-        label_floor = floor * np.float32(label_share)
-        while head < queued:
-            while queued + widest > len(queue):
-                queue, queue_scores = doubled(queue), doubled(queue_scores)
-            while num_history + widest + 1 > len(history):
+        ending = t == len(frames)
+        floor = np.float32(-1e25) if ending else floor
+        while num_tokens:  # first the last frame's survivors, then the junctions that they reach, and so on
+            listed = pass_on(tokens, num_tokens, starts, targets, weights, floor, arrivals, reached, num_reached)
+            num_reached, num_tokens = take_junctions(reached, num_reached, listed, pdfs, units, ending, tokens)
+            while num_history + num_tokens + num_reached > len(history):
                 history = doubled(history)
-            # An inner loop in which no array is replaced, so that Numba counts no references in it.
-            while head < queued and queued + widest <= len(queue) and num_history + widest < len(history):
-                node, past, score = u(queue[head, 0]), queue[head, 1], queue_scores[head, 0]
-                head += 1
-                if score < arrival[node] and pdfs[node] == EMPTY:
-                    continue
-                for arc in range(u(starts[node]), u(starts[node + u(1)])):
-                    target, new = u(targets[arc]), score + weights[arc]
-                    if new <= arrival[target] or new < floor:
-                        continue
-                    if new < label_floor and labels[arc] != EMPTY:
-                        continue
-                    fresh = arrival[target] == _NOWHERE
-                    arrival[target] = new
-                    if pdfs[target] != EMPTY:
-                        trail[target, 0], trail[target, 1] = past, arc
-                        reached[num_reached] = target
-                        num_reached += fresh
-                        continue
-                    link = past
-                    if labels[arc] != EMPTY:
-                        history[num_history, 0], history[num_history, 1], history[num_history, 2] = past, arc, t
-                        link, num_history = num_history, num_history + 1
-                    if fresh:
-                        junctions[num_junctions], num_junctions = target, num_junctions + 1
-                    trail[target, 0] = link
-                    queue[queued, 0], queue[queued, 1], queue_scores[queued, 0] = target, link, new
-                    queued += 1
-        if t == len(frames):
+            num_tokens, num_history = cross_junctions(
+                tokens, num_tokens, arrivals, labels, floor * np.float32(label_share), history, num_history, t
+            )
+        if ending:
             break
-        for i in range(num_junctions):
-            arrival[junctions[i]] = _NOWHERE
 
-        lane, stamp = u(t % LANES), t // LANES
+        lane, stamp = np.uint32(t % LANES), t // LANES
         if lane == 0:
             fill_block(block, frames, t)
-        best = _NOWHERE
+        best = NOWHERE
         for i in range(num_reached):
             node = reached[i]
             if len(needed) and needed[node] > len(frames) - t:
-                arrival[node] = _NOWHERE
+                scores[i] = NOWHERE
                 continue
-            pdf = u(pdfs[node])
+            pdf = np.uint32(pdfs[node])
             if scored[pdf] != stamp:
                 scored[pdf] = stamp
-                score_block(packed, offsets[pdf], offsets[pdf + u(1)], block, parts, emissions, pdf)
-            arrival[node] += emissions[pdf, lane]
-            best = max(best, arrival[node])
-        best = best if best > _NOWHERE else np.float32(0)
+                score_block(packed, offsets[pdf], offsets[pdf + np.uint32(1)], block, parts, emissions, pdf)
+            scores[i] = score = arrivals[node].score + emissions[pdf, lane]
+            best = max(best, score)
+        best = best if best > NOWHERE else np.float32(0)
         offset += float(best)
         floor = np.float32(-beam)
         if num_reached > max_active:
-            histogram[:] = 0
-            for i in range(num_reached):
-                histogram[int(min((best - arrival[reached[i]]) * (_BINS / beam), _BINS))] += 1
-            kept = width = 0
-            while width < _BINS and kept < max_active:
-                kept, width = kept + histogram[width], width + 1
-            floor = np.float32(-beam * width / _BINS)
+            floor = _narrowed(scores, num_reached, best, beam, max_active, histogram)
+        if trace_states:
+            num_history = note_states(reached, scores, num_reached, best, floor, arrivals, history, num_history, t)
+        num_tokens = num_reached = survive(
+            reached, scores, num_reached, best, floor, pdfs, transitions, arrivals, tokens
+        )
 
-        while num_history + num_reached > len(history):
-            history = doubled(history)
-        while num_reached > len(queue):
-            queue, queue_scores = doubled(queue), doubled(queue_scores)
-        queued = 0
-        for i in range(num_reached):
-            node = reached[i]
-            score, past = arrival[node] - best, trail[node, 0]
-            if score < floor:
-                arrival[node] = _NOWHERE
-                continue
-            if trace_states and trail[node, 1] != EMPTY:
-                history[num_history, 0], history[num_history, 1], history[num_history, 2] = past, trail[node, 1], t
-                past, num_history = num_history, num_history + 1
-            pdf = u(pdfs[node])
-            arrival[node], trail[node, 0], trail[node, 1] = score + transitions[pdf, 0], past, EMPTY
-            reached[queued] = node
-            queue[queued, 0], queue[queued, 1], queue_scores[queued, 0] = node, past, score + transitions[pdf, 1]
-            queued += 1
-        num_reached = queued
-
-    scores, tails, found = np.empty(num_junctions + 1), np.empty(num_junctions + 1, np.int32), 0
-    for i in range(num_junctions):
-        node = junctions[i]
+    totals, tails, found = np.empty(num_reached), np.empty(num_reached, np.int32), 0
+    best, furthest = NOWHERE, EMPTY
+    for node in reached[:num_reached]:
+        score, past, arrivals[node].score = arrivals[node].score, arrivals[node].past, NOWHERE
         if units[node] == FINAL:
-            scores[found], tails[found] = offset + arrival[node], trail[node, 0]
-            found += 1
-        arrival[node] = _NOWHERE
-    best = _NOWHERE
-    for i in range(num_reached):
-        node = reached[i]
-        if unfinished and not found and arrival[node] > best:
-            best, scores[0], tails[0] = arrival[node], offset + arrival[node], trail[node, 0]
-        arrival[node] = _NOWHERE
-    found += int(best > _NOWHERE)
-    return scores[:found], tails[:found], history[:num_history]
+            totals[found], tails[found], found = offset + score, past, found + 1
+        elif score > best:
+            best, furthest = score, past
+    if unfinished and not found and best > NOWHERE:
+        totals[0], tails[0], found = offset + best, furthest, 1
+    return totals[:found], tails[:found], history[:num_history]
+
+
+@njit(cache=True, nogil=True)
+def _narrowed(
+    scores: np.ndarray, count: int, best: float, beam: float, wanted: int, histogram: np.ndarray
+) -> np.float32:
+    """Histogram pruning: the floor within the beam above which about ``wanted`` of the scores lie."""
+    histogram[:] = 0
+    for i in range(count):
+        histogram[np.uint32(min((best - scores[i]) * (_BINS / beam), _BINS))] += 1
+    kept = width = 0
+    while width < _BINS and kept < wanted:
+        kept, width = kept + histogram[width], width + 1
+    return np.float32(-beam * width / _BINS)
