@@ -11,6 +11,7 @@ from msdasr.hmm.stats import Stats
 
 Form = Literal["none", "bias", "diagonal", "full"]
 _RIDGE = 1e-6  # frames; keeps a system solvable when the prior is off
+_ROWS = 512
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,15 @@ def mllr(gmms: Gmms, stats: Stats, tree: RegressionTree, options: MllrOptions) -
                 means[seen], gmms.variances[seen], stats.counts[seen], stats.sums[seen], forms[-1], options,
                 population=means[members[:: 1 + len(members) // 1000]],
             )  # fmt: skip
-            means[members] = means.take(members, axis=0) @ matrix.T.astype(np.float32) + bias.astype(np.float32)
+            _move(means, members, np.ascontiguousarray(matrix.T, np.float32), bias.astype(np.float32))
     return replace(gmms, means=means), forms[0]
+
+
+def _move(means: np.ndarray, members: np.ndarray, matrix: np.ndarray, bias: np.ndarray) -> None:
+    """In place, and a few at a time, so that they stay in the processor's cache."""
+    for first in range(0, len(members), _ROWS):
+        rows = members[first : first + _ROWS]
+        means[rows] = means.take(rows, axis=0) @ matrix + bias
 
 
 def _form(counts: np.ndarray, dim: int, options: MllrOptions) -> Form:

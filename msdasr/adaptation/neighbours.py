@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from msdasr.adaptation.regression_tree import standard_centres
 from msdasr.hmm.gmm import Gmms, sum_rows
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.stats import Stats
@@ -23,9 +22,11 @@ def shift_neighbours(gmms: Gmms, stats: Stats, initial: AcousticModel, prior: fl
     seen = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MAX_STATES)]
     rows, offsets = gmms.rows(seen)
     residuals = sum_rows(stats.sums[rows] - stats.counts[rows, None] * gmms.means[rows], offsets) / counts[seen, None]
-    centres = standard_centres(initial.gmms).astype(np.float32)
+    centres = initial.gmms.standard_centres.astype(np.float32)
     centres /= np.sqrt(2 * width * centres.var(axis=0).sum() + 1e-10)
     squares = np.square(centres).sum(axis=1)
     kernel = np.exp(2 * centres @ centres[seen].T - squares[:, None] - squares[seen]) * speech[:, None]
     pulls = np.linalg.solve(kernel[seen] + np.diag(prior / counts[seen] + 1e-3), residuals).astype(np.float32)
-    return replace(gmms, means=gmms.means + (kernel @ pulls).take(gmms.owners, axis=0))
+    means = (kernel @ pulls).take(gmms.owners, axis=0)
+    means += gmms.means
+    return replace(gmms, means=means)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msdasr.hmm.gmm import Gmms
 from msdasr.hmm.model import AcousticModel
 
 
@@ -19,7 +18,7 @@ class RegressionTree:
 def grow_regression_tree(model: AcousticModel, leaves: int) -> RegressionTree:
     """Halve the leaf with most scatter by two-means, until there are ``leaves``. A mixture stays in one class."""
     gmms = model.gmms
-    centres = standard_centres(gmms)
+    centres = gmms.standard_centres
     nodes, parents = [np.flatnonzero(~model.silent_pdfs)], [-1]
     scatter = {0: 1.0}
     while len(scatter) < leaves and max(scatter.values()) > 0:
@@ -34,11 +33,6 @@ def grow_regression_tree(model: AcousticModel, leaves: int) -> RegressionTree:
             nodes.append(half)
             parents.append(node)
     return RegressionTree([np.flatnonzero(np.isin(gmms.owners, pdfs, kind="table")) for pdfs in nodes], parents)
-
-
-def standard_centres(gmms: Gmms) -> np.ndarray:
-    """(P, D) the mean of each mixture, in typical standard deviations."""
-    return gmms.centres / np.sqrt(gmms.variances[:: 1 + len(gmms.variances) // 1000].mean(axis=0))
 
 
 def _two_means(points: np.ndarray) -> np.ndarray:

@@ -1,11 +1,14 @@
 """Make clean, quick speech sound like slow speech in a real room. Rooms and noises are synthesized."""
 
+from functools import lru_cache
+
 import numpy as np
 from numba import njit
 
 from msdasr.audio.samples import RATE
 
 _GRAIN, _SEEK = 400, 100  # samples: the overlapped pieces, and how far each may move to fit the last
+_OCTAVES = np.arange(9)  # above 60 Hz
 
 
 def stretch(samples: np.ndarray, knots: np.ndarray, factors: np.ndarray) -> np.ndarray:
@@ -42,9 +45,8 @@ def record_in_room(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The clip with random reverberation, microphone colour, band limits and noise, on the same time axis."""
     from scipy.fft import irfft, rfft
 
-    size = 1 << int(np.ceil(np.log2(len(samples) + RATE // 4)))
+    size = _transform_size(len(samples) + RATE // 4)
     hertz = np.arange(size // 2 + 1, dtype=np.float32) * np.float32(RATE / size)
-    octaves = np.log2(np.maximum(hertz, 60) / 60)
     spectrum = rfft(samples, size)
     if rng.random() < 0.7:
         spectrum *= rfft(_room(rng), size)
@@ -52,10 +54,10 @@ def record_in_room(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.25:
         low, high = (300, 3500) if rng.random() < 0.3 else (rng.uniform(60, 250), rng.uniform(3800, 7000))
         band = 1 / np.sqrt((1 + (low / np.maximum(hertz, 10)) ** 8) * (1 + (hertz / high) ** 40))
-    wet = irfft(spectrum * (_colour(octaves, rng, 3.0, rng.uniform(-1.5, 1.0)) * band))[: len(samples)]
+    wet = irfft(spectrum * (_colour(size, rng, 3.0, rng.uniform(-1.5, 1.0)) * band))[: len(samples)]
 
-    white = rng.standard_normal(2 * len(hertz), np.float32).view(np.complex64)
-    noise = irfft(white * (_colour(octaves, rng, 5.0, rng.uniform(-6.0, 0.0)) * band))[: len(samples)]
+    white = _white(len(hertz), rng)
+    noise = irfft(white * (_colour(size, rng, 5.0, rng.uniform(-6.0, 0.0)) * band))[: len(samples)]
     noise /= noise.std() + 1e-20
     loud = np.sqrt(np.quantile(np.mean(wet[: len(wet) // 160 * 160].reshape(-1, 160) ** 2, axis=1), 0.9))
     mixed = wet + noise * np.float32(loud * 10 ** (-rng.uniform(8, 42) / 20))
@@ -67,10 +69,10 @@ def pause(length: int, loudness: float, rng: np.random.Generator) -> np.ndarray:
     samples = np.zeros(length, np.float32)
     for _ in range(rng.poisson(1.5 * length / RATE)):
         size = min(length, int(RATE * 10 ** rng.uniform(-2.0, -0.35)))
-        hertz = np.fft.rfftfreq(size, 1 / RATE)[:, None]
-        peaks = rng.uniform([300, 1200, 2200], [1000, 2200, 5000])
-        shape = (10 ** rng.uniform(-1, 0, 3) / np.hypot(1, (hertz - peaks) / rng.uniform(80, 400))).sum(axis=1)
-        burst = np.fft.irfft(np.fft.rfft(rng.standard_normal(size)) * shape, size) * np.hanning(size)
+        hertz = np.fft.rfftfreq(_transform_size(size), 1 / RATE)
+        peaks = rng.uniform([300, 1200, 2200], [1000, 2200, 5000])[:, None]
+        shape = 10 ** rng.uniform(-1, 0, 3) @ (1 / np.sqrt(1 + ((hertz - peaks) / rng.uniform(80, 400)) ** 2))
+        burst = np.fft.irfft(_white(len(hertz), rng) * shape.astype(np.float32))[:size] * np.hanning(size)
         start = rng.integers(length - size + 1)
         samples[start : start + size] += burst / (burst.std() + 1e-20) * loudness * 10 ** (-rng.uniform(12, 32) / 20)
     return samples
@@ -96,6 +98,23 @@ def _room(rng: np.random.Generator) -> np.ndarray:
     return response
 
 
-def _colour(octaves: np.ndarray, rng: np.random.Generator, ripple_db: float, tilt_db: float) -> np.ndarray:
-    marks = np.arange(9)
-    return np.interp(octaves, marks, 10 ** ((rng.normal(0, ripple_db, 9) + tilt_db * marks) / 20)).astype(np.float32)
+def _transform_size(samples: int) -> int:
+    """The next of a few quick sizes, so that the FFT's plans are made once."""
+    step = 1 << max(1, samples.bit_length() - 3)
+    return -(-samples // step) * step
+
+
+def _white(bins: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.standard_normal(2 * bins, np.float32).view(np.complex64)
+
+
+def _colour(size: int, rng: np.random.Generator, ripple_db: float, tilt_db: float) -> np.ndarray:
+    gains = 10 ** ((rng.normal(0, ripple_db, len(_OCTAVES)) + tilt_db * _OCTAVES) / 20)
+    return gains.astype(np.float32) @ _octave_bands(size)
+
+
+@lru_cache(16)
+def _octave_bands(size: int) -> np.ndarray:
+    """(octaves, bins) triangles that add up to one."""
+    octaves = np.log2(np.maximum(np.fft.rfftfreq(size, 1 / RATE), 60) / 60)
+    return np.maximum(0, 1 - np.abs(octaves - _OCTAVES[:, None])).astype(np.float32)

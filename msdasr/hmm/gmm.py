@@ -51,6 +51,11 @@ class Gmms:
         return self._moments[0]
 
     @cached_property
+    def standard_centres(self) -> np.ndarray:
+        """The same, in typical standard deviations."""
+        return self.centres / np.sqrt(self.variances[:: 1 + len(self.variances) // 1000].mean(axis=0))
+
+    @cached_property
     def collapsed(self) -> Gmms:
         """One Gaussian for each mixture, with its mean and variance."""
         return Gmms.single(*self._moments)
@@ -76,7 +81,7 @@ class Gmms:
 
     def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
         """(T, P) for (T, D) frames."""
-        return _score_all(self.packed, self.offsets, np.ascontiguousarray(frames, np.float32)).T
+        return _score_all(self.packed, self.offsets, np.ascontiguousarray(frames, np.float32)).T[: len(frames)]
 
 
 @njit(cache=True, nogil=True)
@@ -182,12 +187,10 @@ def score_block(
 @njit(cache=True, nogil=True)
 def _score_all(packed: np.ndarray, offsets: np.ndarray, frames: np.ndarray) -> np.ndarray:
     block, parts = workspace(packed, offsets)
-    scores = lane_rows(1)
-    result = np.empty((len(offsets) - 1, len(frames)), np.float32)
+    blocks = (len(frames) + LANES - 1) // LANES
+    result = np.empty(((len(offsets) - 1) * blocks, LANES), np.float32)
     for start in range(0, len(frames), LANES):
         fill_block(block, frames, start)
         for pdf in range(len(offsets) - 1):
-            score_block(packed, offsets[pdf], offsets[pdf + 1], block, parts, scores, 0)
-            for lane in range(min(LANES, len(frames) - start)):
-                result[pdf, start + lane] = scores[0, lane]
-    return result
+            score_block(packed, offsets[pdf], offsets[pdf + 1], block, parts, result, pdf * blocks + start // LANES)
+    return result.reshape(len(offsets) - 1, blocks * LANES)

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -24,6 +25,7 @@ from msdasr.hmm.tokens import (
 
 UNLIMITED = 1 << 30
 _BINS = 128
+_KEPT_BLOCKS = 24
 _NO_DEADLINE = np.zeros(0, np.int32)
 _spare = threading.local()  # fresh memory for each node of a large graph would cost more than a short clip's search
 
@@ -70,6 +72,18 @@ class Paths:
         return Alignment(self.graph.pdfs[nodes], self.graph.units[nodes])
 
 
+class Emissions(NamedTuple):
+    """The log-likelihoods that searches have needed so far, for one model and one clip. The latest blocks are kept."""
+
+    rows: np.ndarray  # (blocks * P, LANES)
+    stamps: np.ndarray  # the block of the clip that each row holds
+
+    @classmethod
+    def of(cls, model: AcousticModel, frames: np.ndarray) -> Emissions:
+        count = model.gmms.num_pdfs * min(len(frames) // LANES + 1, _KEPT_BLOCKS)
+        return cls(lane_rows(count), np.full(count, -1, np.int32))
+
+
 def search(
     model: AcousticModel,
     graph: StateGraph,
@@ -80,15 +94,17 @@ def search(
     trace_states: bool = False,
     unfinished: bool = False,
     label_share: float = 1.0,
+    emissions: Emissions | None = None,
 ) -> Paths:
     """Search (T, D) frames. Where no path ends within the beam, a wider one is tried, and then none at all.
 
     With ``max_active`` the work stays bounded instead: the second try keeps only paths that can still end in time.
     With ``unfinished``, the best path is taken as far as it came.
     A path passes a label only within ``label_share`` of the beam, since all the next words follow it.
+    Searches of the same frames with the same model may share ``emissions``.
     """
     gmms = model.gmms
-    frames = readonly(frames)
+    frames, emissions = readonly(frames), emissions or Emissions.of(model, frames[:0])
     arrivals = vars(_spare).pop("arrivals", None)
     if arrivals is None or len(arrivals) <= len(graph.pdfs):
         arrivals = no_arrivals(len(graph.pdfs))
@@ -98,7 +114,7 @@ def search(
             frames_to_end(graph.pdfs, graph.units, graph.starts, graph.targets) if retry and bounded else _NO_DEADLINE
         )
         scores, tails, history = _search(
-            gmms.packed, gmms.offsets, model.transitions, *graph, arrivals,
+            gmms.packed, gmms.offsets, model.transitions, *graph, arrivals, *emissions,
             frames, min(width, 1e20), max_active, trace_states, unfinished, label_share, needed,
         )  # fmt: skip
         if len(scores):
@@ -131,6 +147,8 @@ def _search(
     labels: np.ndarray,
     weights: np.ndarray,
     arrivals: np.ndarray,
+    emissions: np.ndarray,
+    stamps: np.ndarray,
     frames: np.ndarray,
     beam: float,
     max_active: int,
@@ -145,12 +163,12 @@ def _search(
     ``needed`` is `frames_to_end`, or empty.
     """
     block, parts = workspace(packed, offsets)
-    emissions, scored = lane_rows(len(offsets) - 1), np.full(len(offsets) - 1, -1, np.int32)
     reached, scores = np.empty(len(pdfs) + 1, np.uint32), np.empty(len(pdfs), np.float32)
     tokens, histogram = np.empty(len(pdfs) + 1, TOKEN), np.zeros(_BINS + 1, np.int32)
     history, num_history = np.empty((4096, 3), np.int32), 0
     tokens[0].node, tokens[0].past, tokens[0].score = 0, EMPTY, 0.0
     num_tokens, num_reached, offset, floor = 1, 0, 0.0, np.float32(-beam)
+    first_row = np.uint32(0)
 
     for t in range(len(frames) + 1):
         ending = t == len(frames)
@@ -169,6 +187,7 @@ def _search(
         lane, stamp = np.uint32(t % LANES), t // LANES
         if lane == 0:
             fill_block(block, frames, t)
+            first_row = np.uint32(stamp * (len(offsets) - 1) % len(stamps))
         best = NOWHERE
         for i in range(num_reached):
             node = reached[i]
@@ -176,10 +195,11 @@ def _search(
                 scores[i] = NOWHERE
                 continue
             pdf = np.uint32(pdfs[node])
-            if scored[pdf] != stamp:
-                scored[pdf] = stamp
-                score_block(packed, offsets[pdf], offsets[pdf + np.uint32(1)], block, parts, emissions, pdf)
-            scores[i] = score = arrivals[node].score + emissions[pdf, lane]
+            row = first_row + pdf
+            if stamps[row] != stamp:
+                stamps[row] = stamp
+                score_block(packed, offsets[pdf], offsets[pdf + np.uint32(1)], block, parts, emissions, row)
+            scores[i] = score = arrivals[node].score + emissions[row, lane]
             best = max(best, score)
         best = best if best > NOWHERE else np.float32(0)
         offset += float(best)

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from msdasr.hmm.gmm import Gmms
-from msdasr.hmm.graph import PhoneGraph, expand
+from msdasr.hmm.graph import PhoneGraph, StateGraph, expand
 from msdasr.hmm.model import AcousticModel
 from msdasr.hmm.search import Alignment, search
 from msdasr.hmm.stats import Stats, accumulate, class_stats
@@ -69,13 +69,17 @@ def join(alignments: Sequence[Alignment]) -> Alignment:
 
 
 def align_clip(model: AcousticModel, graph: PhoneGraph, frames: np.ndarray, beam: float = np.inf) -> Alignment:
-    states = expand(graph, model.tree)
-    beam = beam if len(frames) * len(states.pdfs) <= MAX_TRELLIS else min(beam, LONG_BEAM)
-    return search(model, states, frames, beam=beam, trace_states=True).alignment()
+    return _aligned(model, expand(graph, model.tree), frames, beam)
 
 
 def align(model: AcousticModel, beam: float, shard: Shard) -> Alignment:
-    return join([align_clip(model, graph, clip, beam) for graph, clip in zip(shard.graphs, shard.clips(), strict=True)])
+    states = {graph: expand(graph, model.tree) for graph in set(shard.graphs)}  # clips of one text may share a graph
+    return join([_aligned(model, states[g], clip, beam) for g, clip in zip(shard.graphs, shard.clips(), strict=True)])
+
+
+def _aligned(model: AcousticModel, states: StateGraph, frames: np.ndarray, beam: float) -> Alignment:
+    beam = beam if len(frames) * len(states.pdfs) <= MAX_TRELLIS else min(beam, LONG_BEAM)
+    return search(model, states, frames, beam=beam, trace_states=True).alignment()
 
 
 def gaussian_stats(gmms: Gmms, shard: Shard, alignment: Alignment) -> Stats:

@@ -9,7 +9,7 @@ import numpy as np
 from msdasr.hmm.grammars import phrase_list
 from msdasr.hmm.graph import expand
 from msdasr.hmm.model import AcousticModel
-from msdasr.hmm.search import search
+from msdasr.hmm.search import Emissions, search
 
 if TYPE_CHECKING:
     from msdasr.recognition.model import Model
@@ -39,8 +39,10 @@ def standings(
         field = list(dict.fromkeys([*own, *model.rivals[:RIVALS]]))
         graph = expand(phrase_list([words[text] for text in field]), acoustic.tree)
         for text, clip in zip(own, clips[first : first + GROUP], strict=True):
+            emissions = Emissions.of(coarse, clip)
             for width in beam, np.inf:
-                order = [field[label] for label in search(coarse, graph, clip, beam=width).last_labels()]
+                paths = search(coarse, graph, clip, beam=width, emissions=emissions)
+                order = [field[label] for label in paths.last_labels()]
                 if text in order:
                     break
             beaten_by = order.index(text) if text in order else len(order)

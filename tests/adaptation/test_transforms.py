@@ -11,7 +11,7 @@ from toy_graphs import DIM, random_model
 from msdasr.adaptation.map import map_means
 from msdasr.adaptation.mllr import MllrOptions, mllr
 from msdasr.adaptation.neighbours import shift_neighbours
-from msdasr.adaptation.regression_tree import grow_regression_tree, standard_centres
+from msdasr.adaptation.regression_tree import grow_regression_tree
 from msdasr.hmm.stats import Stats
 
 
@@ -75,7 +75,7 @@ def test_neighbours_move_as_a_gaussian_process_predicts():
         rng.normal(size=(len(speech), DIM)),
     )
     adapted = shift_neighbours(model.gmms, exact_stats(model.gmms.means + shifts, counts), model, 8.0, 0.2)
-    centres, seen = standard_centres(model.gmms), speech & (counts > 0)
+    centres, seen = model.gmms.standard_centres, speech & (counts > 0)
     oracle = GaussianProcessRegressor(
         RBF(np.sqrt(0.2 * centres.var(axis=0).sum())), alpha=8 / counts[seen], optimizer=None
     )

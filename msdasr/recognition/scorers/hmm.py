@@ -1,9 +1,9 @@
 """An HMM-GMM, which scores a text by its spelling and adapts by MLLR and MAP."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -17,7 +17,7 @@ from msdasr.hmm.gmm import Gmms
 from msdasr.hmm.grammars import FLUENT, Disfluency, Word, phrase_list, transcript
 from msdasr.hmm.graph import StateGraph, expand
 from msdasr.hmm.model import AcousticModel
-from msdasr.hmm.search import Paths, search
+from msdasr.hmm.search import Emissions, Paths, search
 from msdasr.hmm.shards import Shard, align_clip, join
 from msdasr.hmm.stats import aligned_scores
 from msdasr.hmm.topology import STATES, PhoneSet
@@ -173,20 +173,18 @@ class HmmMatcher:
 
     def score(self, features: np.ndarray, asked: Sequence[int]) -> list[Match]:
         """Those texts, said in any halting way."""
-        acoustic, beam = self._hmm.acoustic, 2 * self._hmm.decoding.beam
-        searched = ((text, search(acoustic, self._alone(text), features, beam=beam)) for text in asked)
-        return [Match(float(paths.scores[0]), text) for text, paths in searched if len(paths)]
+        return self._halting(self._searcher(features), asked)
 
     def propose(self, features: np.ndarray, wanted: int) -> list[Match]:
         """The best texts of the whole list; of a small list, at least ``wanted``."""
-        acoustic, decoding = self._hmm.acoustic, self._hmm.decoding
+        find, decoding = self._searcher(features), self._hmm.decoding
         active = max(decoding.list_active, min(len(self.graph.pdfs) // 20, MOST_ACTIVE))
-        found = matches(search(acoustic, self.graph, features, beam=decoding.beam, max_active=active))
+        found = matches(find(self.graph, beam=decoding.beam, max_active=active))
         if len(found) < wanted and len(self.graph.pdfs) <= SMALL_GRAPH:
             # A phrase that was said twice or with a long pause fits this graph badly, and must stay in the running.
-            found = matches(search(acoustic, self.graph, features, beam=WIDE * decoding.beam))
+            found = matches(find(self.graph, beam=WIDE * decoding.beam))
         halting = found[:RESCORED] if self._hmm.disfluency != FLUENT and len(found) > 1 else []
-        return [*found, *self.score(features, [match.text for match in halting])]
+        return [*found, *self._halting(find, [match.text for match in halting])]
 
     def runners_up(self, features: np.ndarray) -> list[Match]:
         """What `propose` may have pruned from a large list."""
@@ -205,6 +203,14 @@ class HmmMatcher:
         pausing = self._hmm.decoding.early_pauses and sum(map(len, spelled)) <= MOST_PAUSING
         early = Disfluency(self._hmm.disfluency.pause) if pausing else FLUENT
         return expand(phrase_list(spelled, early), self._hmm.acoustic.tree)
+
+    def _searcher(self, features: np.ndarray) -> Callable[..., Paths]:
+        acoustic = self._hmm.acoustic
+        return partial(search, acoustic, frames=features, emissions=Emissions.of(acoustic, features))
+
+    def _halting(self, find: Callable[..., Paths], asked: Sequence[int]) -> list[Match]:
+        searched = ((text, find(self._alone(text), beam=2 * self._hmm.decoding.beam)) for text in asked)
+        return [Match(float(paths.scores[0]), text) for text, paths in searched if len(paths)]
 
     def _text_graph(self, text: int) -> StateGraph:
         return expand(transcript(self._spelled([self._texts[text]])[0], self._hmm.disfluency), self._hmm.acoustic.tree)
