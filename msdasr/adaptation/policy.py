@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -41,17 +42,19 @@ def adapt(
     *,
     weights: Sequence[np.ndarray] | None = None,
     alignments: Sequence[Alignment] | None = None,
+    first_pass: int | None = None,
 ) -> tuple[AcousticModel, Form]:
     """Two passes; the first one's model serves only to align the second. Also returns the global transform's form.
 
     ``weights`` has one value for each clip of each shard. ``alignments`` by ``initial`` spare the first search.
+    ``first_pass`` limits that pass to so many shards, which must then be a fair sample.
     """
     weights = weights or [np.ones(len(shard.graphs)) for shard in shards]
     speech, model = ~initial.silent_pdfs, initial
     unknown: Sequence[Alignment | None] = [None] * len(shards)
-    for leaves, known in (1, alignments or unknown), (policy.leaves, unknown):
+    for leaves, known, count in (1, alignments or unknown, first_pass), (policy.leaves, unknown, None):
         gather = partial(_gather, model, policy.visit_frames)
-        stats = total(map(gather, shards, weights, known, strict=True))
+        stats = total(islice(map(gather, shards, weights, known, strict=True), count))
         gmms, form = mllr(initial.gmms, stats, grow_regression_tree(initial, leaves), policy.mllr)
         if policy.neighbour_prior < math.inf:
             gmms = shift_neighbours(gmms, stats, initial, policy.neighbour_prior, policy.neighbour_width)

@@ -126,7 +126,7 @@ def _pack(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.n
     return packed
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def lane_rows(count: int) -> np.ndarray:
     """Zeros of shape (count, LANES) that start on a cache line."""
     spare = np.zeros(count * LANES + 16, np.float32)
@@ -152,7 +152,13 @@ def fill_block(block: np.ndarray, frames: np.ndarray, start: int) -> None:
 
 @njit(cache=True, nogil=True, inline="always")
 def score_block(
-    packed: np.ndarray, first: int, last: int, block: np.ndarray, parts: np.ndarray, out: np.ndarray, row: int
+    packed: np.ndarray,
+    first: int,
+    last: int,
+    block: np.ndarray,
+    parts: np.ndarray,
+    out: np.ndarray,
+    row: int | np.uint32,
 ) -> None:
     """Write to ``out[row]`` the log-likelihood of Gaussians ``first:last`` for a (D', LANES) block of frames.
 

@@ -65,11 +65,8 @@ class Paths:
         """From a search that traced states."""
         if not len(self):
             return Alignment(np.full(self.num_frames, -1, np.int32), np.full(self.num_frames, -1, np.int32))
-        arcs, frames = _trace_back(self._history, self._tails[rank])
-        nodes = self.graph.targets[arcs]
-        emitting = self.graph.pdfs[nodes] != EMPTY
-        nodes = np.repeat(nodes[emitting], np.diff(frames[emitting], append=self.num_frames))
-        return Alignment(self.graph.pdfs[nodes], self.graph.units[nodes])
+        graph, tail = self.graph, self._tails[rank]
+        return Alignment(*_states(self._history, tail, graph.targets, graph.pdfs, graph.units, self.num_frames))
 
 
 class Emissions(NamedTuple):
@@ -133,6 +130,19 @@ def _trace_back(history: np.ndarray, tail: int) -> tuple[np.ndarray, np.ndarray]
     for i in range(length - 1, -1, -1):
         row, arcs[i], frames[i] = history[row, 0], history[row, 1], history[row, 2]
     return arcs, frames
+
+
+@njit(cache=True)
+def _states(
+    history: np.ndarray, row: int, targets: np.ndarray, pdfs: np.ndarray, units: np.ndarray, end: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pdf and the unit of each frame."""
+    its_pdfs, its_units = np.empty(end, np.int32), np.empty(end, np.int32)
+    while row != EMPTY:
+        row, node, start = history[row, 0], targets[history[row, 1]], history[row, 2]
+        if pdfs[node] != EMPTY:
+            its_pdfs[start:end], its_units[start:end], end = pdfs[node], units[node], start
+    return its_pdfs, its_units
 
 
 @njit(cache=True, nogil=True)
@@ -227,7 +237,7 @@ def _search(
 
 @njit(cache=True, nogil=True)
 def _narrowed(
-    scores: np.ndarray, count: int, best: float, beam: float, wanted: int, histogram: np.ndarray
+    scores: np.ndarray, count: int, best: np.float32, beam: float, wanted: int, histogram: np.ndarray
 ) -> np.float32:
     """Histogram pruning: the floor within the beam above which about ``wanted`` of the scores lie."""
     histogram[:] = 0

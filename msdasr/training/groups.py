@@ -12,7 +12,7 @@ from msdasr.features.projection import Projection
 from msdasr.features.stored import Span
 from msdasr.hmm.discriminant import lda, scatter, unit_gaussians
 from msdasr.hmm.grammars import Disfluency, transcript
-from msdasr.hmm.shards import Shard, align, batches, total
+from msdasr.hmm.shards import Shard, align, total
 from msdasr.recognition.model import Model
 from msdasr.recognition.scorers.hmm import Discriminant, HmmScorer
 from msdasr.settings import Settings, Size
@@ -45,7 +45,8 @@ def _adapt(model: Model, hmm: HmmScorer, said: Said, settings: Settings, group: 
     words = model.spell_out(text for text, _ in said)
     graphs = {text: transcript(spoken, Disfluency(hmm.disfluency.pause)) for text, spoken in words.items()}
     own = [(text, frames[hmm.front_end.name]) for text, frames in said]
-    parts = batches(own, [len(span) for _, span in own], SHARD_FRAMES, least=1)
+    count = min(len(own), 1 + sum(len(span) for _, span in own) // SHARD_FRAMES)
+    parts = [own[first::count] for first in range(count)]  # dealt out, so that each is a sample of every speaker
 
     def shards(projection: Projection) -> list[Shard]:
         return [
@@ -64,7 +65,7 @@ def _adapt(model: Model, hmm: HmmScorer, said: Said, settings: Settings, group: 
         stats = total(map(gather, shards(kept.projection), alignments, strict=True)).times(weight)
         stats += kept.scatter
         hmm = along(hmm, replace(kept, scatter=stats), settings.model)
-    acoustic, _ = adapt(hmm.acoustic, shards(hmm.projection), getattr(settings.groups, group))
+    acoustic, _ = adapt(hmm.acoustic, shards(hmm.projection), getattr(settings.groups, group), first_pass=1)
     return replace(hmm, acoustic=acoustic, canonical=None)
 
 

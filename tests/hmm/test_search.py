@@ -12,7 +12,7 @@ from msdasr.hmm.gmm import Gmms
 from msdasr.hmm.grammars import phrase_list, transcript
 from msdasr.hmm.graph import GraphBuilder, expand
 from msdasr.hmm.model import AcousticModel
-from msdasr.hmm.search import search
+from msdasr.hmm.search import Emissions, search
 from msdasr.hmm.topology import STATES
 from msdasr.hmm.tree import Tree
 
@@ -103,6 +103,18 @@ def test_threads_and_earlier_clips_change_nothing(said):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(scores, clips * 8)) == [scores(clip) for clip in clips[::-1]][::-1] * 8
+
+
+@pytest.mark.parametrize("copies", [1, 10])
+def test_searches_that_share_emissions_score_as_alone(said, copies):
+    """Ten copies have more blocks of frames than are kept."""
+    model, graph, clips = said
+    clip = np.tile(clips[0], (copies, 1))
+    shared = Emissions.of(model, clip)
+    for beam in 12.0, 1000.0, 30.0:
+        alone = search(model, graph, clip, beam=beam).scores.tolist()
+        assert alone
+        assert search(model, graph, clip, beam=beam, emissions=shared).scores.tolist() == alone
 
 
 def test_a_clip_that_no_path_in_the_beam_fits_is_tried_again(said):
