@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 import soxr
 from tiny_whisper import write_whisper
@@ -30,7 +29,6 @@ from msdasr.experiment.tuned import SYSTEMS
 from msdasr.profiles.profile import Profile
 from msdasr.recognition import confidence
 from msdasr.settings import read_settings
-from msdasr.severity.classifier import Classifier, ten_measures
 
 SETTINGS = """base = "mfcc"
 [augment]
@@ -121,20 +119,13 @@ def test_the_reports_say_synthetic_and_keep_names_as_text(first):
     assert b"\t=1" not in first.read("results.tsv")
 
 
-def test_the_model_set_classifies_and_adapts_a_new_user(first, tmp_path, monkeypatch):
-    """Where so tiny a classifier's boundary falls depends on rounding. The order of two speakers does not."""
-    asked, level, leans = [], Classifier.level, {}
-    monkeypatch.setattr(Classifier, "level", lambda *call: asked.append(call) or level(*call))
-    for speaker in "M01", "S02":
-        (folder := tmp_path / speaker).mkdir()
-        for clip in [clip for clip in read_corpus(first.root / "corpus") if clip.speaker == speaker][:10]:
-            shutil.copy(clip.path, folder / f"{clip.text}.wav")
-        asked.clear()
-        assert main(["adapt", str(folder), "-o", str(folder / "p"), "--model", str(first.root / "exp" / "models")]) == 0
-        classifier, clips = max(asked, key=lambda call: len(call[1]))
-        assert Profile(folder / "p").manifest.level == level(classifier, clips)
-        leans[speaker] = np.nan_to_num(ten_measures(clips) - classifier.centre) @ classifier.weights
-    assert leans["S02"] < leans["M01"]
+@pytest.mark.parametrize(("speaker", "level"), [("C01", "mild"), ("S02", "mild-to-severe")])
+def test_the_model_set_classifies_and_adapts_a_new_user(first, tmp_path, speaker, level):
+    """The least and the most impaired voice, with all their clips, lie far from so tiny a classifier's boundary."""
+    clips = [clip for clip in read_corpus(first.root / "corpus") if clip.speaker == speaker]
+    write_table(table := tmp_path / "takes.tsv", ("path", "text"), [(clip.path, clip.text) for clip in clips])
+    assert main(["adapt", str(table), "-o", str(tmp_path / "p"), "--model", str(first.root / "exp" / "models")]) == 0
+    assert Profile(tmp_path / "p").manifest.level == level
 
 
 def cells(folder):
