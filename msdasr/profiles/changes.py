@@ -94,6 +94,16 @@ def erased(manifest: Manifest, items: Items) -> Manifest:
     )
 
 
+def in_trash(manifest: Manifest, change_id: str | None) -> Items:
+    """What one change removed, or what all did."""
+    trash = [change.removed for change in ([find_change(manifest, change_id)] if change_id else manifest.trash)]
+    return Items(
+        tuple(phrase for its in trash for phrase in its.phrases),
+        tuple(item for its in trash for item in its.recordings),
+        tuple(command for its in trash for command in its.commands),
+    )
+
+
 def find_change(manifest: Manifest, change_id: str) -> Change:
     for change in manifest.changes:
         if change.id == change_id:

@@ -9,9 +9,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from msdasr.audio.samples import RATE
-from msdasr.errors import MsdasrError
-from msdasr.profiles import archive, changes, commands, creation, lines, recordings, tuning
-from msdasr.profiles.changes import NotFoundError
+from msdasr.profiles import archive, changes, commands, creation, lines, phrase_changes, recordings, tuning
 from msdasr.profiles.folder import MENDED, Folder
 from msdasr.profiles.inputs import Audio, Commands, Phrases, Place, as_commands, as_lines, as_models, as_samples
 from msdasr.profiles.lines import Line
@@ -33,7 +31,7 @@ from msdasr.severity.model_set import ModelSet
 from msdasr.storage import atomic
 from msdasr.text.commands import Command
 from msdasr.text.normalize import normalize
-from msdasr.text.phrases import Phrase, Reader, find_phrase
+from msdasr.text.phrases import Phrase, Reader
 
 
 class Added(NamedTuple):
@@ -124,9 +122,7 @@ class Profile:
 
     def phrase(self, key: str) -> Phrase:
         """By its id or its text."""
-        if phrase := find_phrase(self.manifest.phrases, key):
-            return phrase
-        raise NotFoundError("There is no such phrase. It may have been removed.")
+        return phrase_changes.find(self.manifest, key)
 
     def add_phrases(self, phrases: Phrases) -> Added:
         """They work at once, recorded or not. A phrase that is already there stays as it is."""
@@ -135,35 +131,19 @@ class Profile:
         lines.report(found, name)
 
         def add(manifest: Manifest) -> Manifest:
-            found[:] = (replace(x, status="listed") if x.phrase.text in manifest.by_text else x for x in found)
-            new = changes.identified(manifest, (line.phrase for line in found if line.status == "new"))
-            return changes.changed(manifest, "add", put=Items(new))
+            manifest, found[:] = phrase_changes.added(manifest, found)
+            return manifest
 
         return Added(self._change(add), found)
 
     def edit_phrase(self, key: str, *, text: str | None = None, said: Sequence[str] | None = None) -> Change | None:
         """Change what a phrase shows, or the ways to say it. Its recordings follow."""
-
-        def edit(manifest: Manifest) -> Manifest:
-            old = self.phrase(key)
-            ways = old.said if said is None else (said,) if isinstance(said, str) else tuple(said)
-            new = lines.checked(Phrase(old.text if text is None else text, ways, old.id), self.reader)
-            if manifest.by_text.get(new.text, old).id != old.id:
-                raise MsdasrError(f"'{new.text}' is in the list already. Choose another text.")
-            return changes.changed(manifest, "edit", put=Items((new,)))
-
-        return self._change(edit)
+        return self._change(lambda manifest: phrase_changes.edited(manifest, key, text, said, self.reader))
 
     def remove_phrases(self, phrases: Iterable[str]) -> Change | None:
         """By text or id. Their recordings stay, and go on teaching the voice."""
         keys = [phrases] if isinstance(phrases, str) else list(phrases)
-
-        def remove(manifest: Manifest) -> Manifest:
-            known = manifest.by_text | {phrase.id: phrase for phrase in manifest.phrases}
-            found = (known.get(key) or find_phrase(manifest.phrases, key) for key in keys)
-            return changes.changed(manifest, "remove", remove=[phrase.id for phrase in found if phrase])
-
-        return self._change(remove, make_room=True)
+        return self._change(lambda manifest: phrase_changes.removed(manifest, keys), make_room=True)
 
     def add_commands(self, given: Commands, *, replacing: bool = True) -> Change | None:
         """They work at once. With ``replacing``, they take the place of the profile's commands of the same intents."""
@@ -240,25 +220,11 @@ class Profile:
 
     def forget(self, recording_id: str) -> None:
         """Erase a recording for good, with all that was learned from it."""
-
-        def select(manifest: Manifest) -> Items:
-            trashed = (item for change in manifest.trash for item in change.removed.recordings)
-            return Items(recordings=(recordings.find((*manifest.recordings, *trashed), recording_id),))
-
-        self._erase(select)
+        self._erase(lambda manifest: recordings.anywhere(manifest, recording_id))
 
     def empty_trash(self, change_id: str | None = None) -> None:
         """Erase for good what one change removed, or what all did."""
-
-        def select(manifest: Manifest) -> Items:
-            trash = [c.removed for c in ([changes.find_change(manifest, change_id)] if change_id else manifest.trash)]
-            return Items(
-                tuple(p for its in trash for p in its.phrases),
-                tuple(r for its in trash for r in its.recordings),
-                tuple(c for its in trash for c in its.commands),
-            )
-
-        self._erase(select)
+        self._erase(lambda manifest: changes.in_trash(manifest, change_id))
 
     def rebuild(self, model: Place | None = None, *, jobs: int | None = None) -> None:
         """Learn the voice again from its recordings, on another model (default: "encoder")."""

@@ -39,6 +39,11 @@ def find(recordings: Iterable[Recording], key: str) -> Recording:
     raise NotFoundError("There is no such recording. It may have been deleted.")
 
 
+def anywhere(manifest: Manifest, key: str) -> Items:
+    """That recording, in use or in the trash."""
+    return Items(recordings=(find((*manifest.recordings, *changes.in_trash(manifest, None).recordings), key),))
+
+
 def added(
     manifest: Manifest,
     clips: Iterable[Said],
