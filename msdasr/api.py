@@ -271,7 +271,7 @@ def _sequence_decoder(
     def as_written(phrase: Phrase) -> list[str]:
         """A sequence comes back as its words, so "5" stays "5" where the lexicon can say that."""
         words = plain(phrase.text)
-        return [words] if not phrase.said and all(word.isalnum() for word in words.split()) else list(read(phrase))
+        return [words] if not phrase.said and words.replace(" ", "").isalnum() else list(read(phrase))
 
     typed = {way: phrase.text for phrase in reversed(phrases) for way in as_written(phrase)}
     decoder = SequenceDecoder.from_arpa(model, Path(lm)) if lm else SequenceDecoder.from_loop(model, list(typed)[::-1])

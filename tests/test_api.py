@@ -90,6 +90,10 @@ def test_phrases_that_sound_alike_are_named(caplog):
     assert "Two = too" in caplog.text
 
 
+def test_a_loop_hears_a_sign_by_its_readings():
+    assert Recognizer("mfcc", loop=["/", "water"]).recognize(said("slash")).text == "/"
+
+
 def test_wrong_calls_are_explained(recognizer, tmp_path):
     for options, message in [
         ({"model": "mfcc", "profile": recognizer.profile}, "not both"),

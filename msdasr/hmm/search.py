@@ -183,7 +183,10 @@ def _search(
     for t in range(len(frames) + 1):
         ending = t == len(frames)
         floor = np.float32(-1e25) if ending else floor
+        waves = 0
         while num_tokens:  # first the last frame's survivors, then the junctions that they reach, and so on
+            if (waves := waves + 1) > len(pdfs) + 1:
+                raise ValueError("The graph has a cycle of arcs without a phone.")
             listed = pass_on(tokens, num_tokens, starts, targets, weights, floor, arrivals, reached, num_reached)
             num_reached, num_tokens = take_junctions(reached, num_reached, listed, pdfs, units, ending, tokens)
             while num_history + num_tokens + num_reached > len(history):

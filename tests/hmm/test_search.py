@@ -117,6 +117,14 @@ def test_searches_that_share_emissions_score_as_alone(said, copies):
         assert search(model, graph, clip, beam=beam, emissions=shared).scores.tolist() == alone
 
 
+def test_a_cycle_without_a_phone_is_an_error_and_no_hang(said):
+    builder = GraphBuilder()
+    builder.arc(0, to=0)
+    graph = expand(builder.build([builder.arc(0, 1)]), said[0].tree)
+    with pytest.raises(ValueError, match="cycle"):
+        search(said[0], graph, said[2][0])
+
+
 def test_a_clip_that_no_path_in_the_beam_fits_is_tried_again(said):
     model = said[0]
     graph = expand(transcript([(PHONES.encode("abab"),)]), model.tree)
