@@ -101,7 +101,8 @@ def search(
     Searches of the same frames with the same model may share ``emissions``.
     """
     gmms = model.gmms
-    frames, emissions = readonly(frames), emissions or Emissions.of(model, frames[:0])
+    frames = readonly(frames)
+    emissions = emissions or Emissions.of(model, frames[:0])  # a search by itself needs only the block that it is in
     arrivals = vars(_spare).pop("arrivals", None)
     if arrivals is None or len(arrivals) <= len(graph.pdfs):
         arrivals = no_arrivals(len(graph.pdfs))

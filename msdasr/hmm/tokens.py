@@ -18,7 +18,7 @@ _ARRIVAL = np.dtype([("score", np.float32), ("past", np.int32), ("arc", np.int32
 def no_arrivals(nodes: int) -> np.ndarray:
     """The best token into each node in one step, and the arc that it took (EMPTY for a self-loop).
 
-    Every score is NOWHERE before and after a search. One more record takes what losers write.
+    Each node's score is NOWHERE before and after a search. One more record takes what losers write, and is never read.
     """
     arrivals = np.empty(nodes + 1, _ARRIVAL)
     arrivals["score"] = NOWHERE
@@ -51,7 +51,6 @@ def pass_on(
             reached[np.uintp(listed)] = target
             listed += wins & (old <= NOWHERE)
             arc += one
-    arrivals[spare].score = NOWHERE
     return listed
 
 
